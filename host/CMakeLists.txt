@@ -1,0 +1,3 @@
+hawser_add_subdirectories(.)
+hawser_add_subdirectories(kube)
+hawser_add_subdirectories(controllers)
