@@ -1,0 +1,7 @@
+#include "hawser/base/version.h"
+
+namespace hawser {
+
+absl::string_view Version() { return HAWSER_VERSION; }
+
+}  // namespace hawser

@@ -1,0 +1,1 @@
+hawser_library(hawser_test_support DEPS hawser_base GTest::gmock)
