@@ -1,0 +1,1 @@
+hawser_library(hawser_kube_model DEPS hawser_base)
