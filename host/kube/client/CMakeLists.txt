@@ -1,0 +1,1 @@
+hawser_library(hawser_kube_client DEPS hawser_http hawser_kube_config hawser_kube_model hawser_kube_wire)

@@ -1,0 +1,3 @@
+hawser_library(hawser_kube_cluster
+  DEPS hawser_kube_config hawser_kube_model
+  PRIVATE_DEPS hawser_kube_client hawser_kube_events hawser_kube_watch)

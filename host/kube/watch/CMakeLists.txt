@@ -1,0 +1,1 @@
+hawser_library(hawser_kube_watch DEPS hawser_kube_client hawser_kube_model hawser_kube_wire)

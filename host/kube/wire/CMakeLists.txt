@@ -1,0 +1,1 @@
+hawser_library(hawser_kube_wire DEPS hawser_base hawser_kube_model)
