@@ -1,0 +1,1 @@
+"""The commands behind ./dev. They need nothing but the standard library."""

@@ -1,0 +1,94 @@
+"""Builds, tests and shows Hawser. Each command installs what it lacks.
+
+./dev demo [--keep]          run the main job against a real API server, step by step
+./dev test [--no-build]      the GoogleTest and pytest suites
+./dev test full              the same, with the long tests
+./dev test unit [ARG...]     only GoogleTest; the arguments go to ctest
+./dev test e2e [ARG...]      only pytest; the arguments go to it
+./dev lint [PATH...]         every formatter and linter; --fix applies what they can,
+                             --no-tidy leaves out clang-tidy
+./dev build [TARGET...]      optimised programs, in build/bin
+./dev bench [ARG...]         the benchmark; see ./dev bench --help
+./dev package                a Debian package, in build/packages
+"""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from tools import build, lint, paths, programs, testing, venv
+from tools.shell import DevError
+
+
+def _take(args: list[str], switch: str) -> bool:
+    """Removes a switch from `args`, and returns whether it was there."""
+    present = switch in args
+    args[:] = [arg for arg in args if arg != switch]
+    return present
+
+
+def _become(module: str, args: list[str]) -> None:
+    """Hands this process to a module that runs on the test harness."""
+    python = venv.python("cryptography", "PyYAML")
+    programs.find(programs.CONTROL_PLANE)
+    os.execve(python, [str(python), "-P", "-m", module, *args], venv.environment())
+
+
+def _demo(args: list[str]) -> None:
+    if not _take(args, "--no-build") and "--help" not in args:
+        build.build("dev", "hawser", "hawser-local")
+    _become("demo", args)
+
+
+def _bench(args: list[str]) -> None:
+    if "HAWSER_BIN_DIR" not in os.environ and "--help" not in args:
+        build.build("release", "hawser", "hawser-local")
+        os.environ["HAWSER_BIN_DIR"] = str(paths.RELEASE_PROGRAMS)
+    _become("bench", args)
+
+
+def _test(args: list[str]) -> None:
+    skip_build = _take(args, "--no-build")
+    suite = args.pop(0) if args and args[0] in ("unit", "e2e", "full") else None
+    testing.test(suite, args, skip_build=skip_build)
+
+
+def _lint(args: list[str]) -> None:
+    fix, no_tidy = _take(args, "--fix"), _take(args, "--no-tidy")
+    lint.lint([Path(arg) for arg in args], fix=fix, tidy=not no_tidy)
+
+
+def _build(args: list[str]) -> None:
+    build.build("release", *args)
+
+
+COMMANDS: dict[str, Callable[[list[str]], None]] = {
+    "bench": _bench,
+    "build": _build,
+    "demo": _demo,
+    "lint": _lint,
+    "test": _test,
+}
+
+
+def main(argv: list[str]) -> int:
+    if argv[:1] in (["-h"], ["--help"], ["help"]):
+        print(__doc__)
+        return 0
+    if not argv or argv[0] not in COMMANDS:
+        problem = f"dev: there is no command {argv[0]!r}\n\n" if argv else ""
+        print(f"{problem}{__doc__}", file=sys.stderr)
+        return 2
+    try:
+        COMMANDS[argv[0]](argv[1:])
+    except DevError as error:
+        print(f"dev: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,39 @@
+"""Installs the Debian packages that are listed in tools/packages/."""
+
+import os
+import shutil
+import subprocess
+
+from tools import paths
+from tools.shell import DevError, announce, run
+
+
+def read_list(name: str) -> list[str]:
+    lines = (paths.PACKAGE_LISTS / f"{name}.txt").read_text().splitlines()
+    return [word for line in lines for word in line.partition("#")[0].split()]
+
+
+def missing(packages: list[str]) -> list[str]:
+    query = ["dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\\n", *packages]
+    lines = subprocess.run(query, capture_output=True, text=True, check=False).stdout.splitlines()
+    return [package for package in packages if f"{package} installed" not in lines]
+
+
+def apt_get(*args: str) -> None:
+    """Runs apt-get as root."""
+    sudo = [] if os.geteuid() == 0 else ["sudo"]
+    if sudo and not shutil.which("sudo"):
+        raise DevError(f"sudo is not installed; as root, run: apt-get {' '.join(args)}")
+    wait = "-oDPkg::Lock::Timeout=600"
+    run([*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qqy", wait, *args])
+
+
+def install(*lists: str) -> None:
+    """Installs what is lacking of the named lists. Without dpkg, that is left to the user."""
+    if not shutil.which("dpkg-query"):
+        return
+    wanted = missing(sorted({package for name in lists for package in read_list(name)}))
+    if wanted:
+        announce(f"Installing {' '.join(wanted)}")
+        apt_get("update")
+        apt_get("install", "--no-install-recommends", *wanted)
