@@ -1,0 +1,1 @@
+hawser_library(hawser_options DEPS hawser_base)
