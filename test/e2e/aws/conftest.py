@@ -1,0 +1,71 @@
+"""The simulated AWS, and hawser-aws running against it."""
+
+import pytest
+
+from clouds.aws import policies
+from clouds.aws.metadata import ContainerCredentials, Imds
+from clouds.aws.simulator import Aws
+from clouds.core.driver import Driver
+
+
+@pytest.fixture
+def aws(aws_simulator):
+    """The seeded account, under the manual's IAM policy, which must allow all that is asked."""
+    aws_simulator.reset()
+    aws_simulator.violations.clear()
+    yield aws_simulator
+    assert aws_simulator.violations == []
+    if aws_simulator.identity.policy == policies.documented():
+        assert aws_simulator.identity.denied == [], "the manual's policy lacks these"
+
+
+@pytest.fixture(scope="session")
+def aws_simulator():
+    simulator = Aws(policies.documented())
+    yield simulator
+    simulator.close()
+
+
+@pytest.fixture
+def account(aws):
+    return aws.account
+
+
+@pytest.fixture
+def start_plugin(aws, rig):
+    """Starts hawser-aws and returns its Driver.
+
+    Lines are added to the usual config, or `config` replaces it; the first plugin's file is
+    "cloud-0.conf" in the rig's folder. `env` changes the environment.
+    """
+    drivers = []
+
+    def start(*lines, config=None, env=None, args=()):
+        text = aws.config(*lines) if config is None else config
+        path = rig.write(f"cloud-{len(drivers)}.conf", text)
+        drivers.append(Driver(rig.plugin("aws", path, *args, env=aws.environment(env))))
+        return drivers[-1]
+
+    yield start
+    for driver in drivers:
+        driver.close()
+
+
+@pytest.fixture
+def plugin(start_plugin):
+    return start_plugin()
+
+
+@pytest.fixture
+def imds(aws):
+    """The metadata service of the account's first instance."""
+    fake = Imds(aws.identity, aws.account.instances[0].id)
+    yield fake
+    fake.close()
+
+
+@pytest.fixture
+def container(aws):
+    fake = ContainerCredentials(aws.identity)
+    yield fake
+    fake.close()
