@@ -6,7 +6,7 @@
 ./dev test unit [ARG...]     only GoogleTest; the arguments go to ctest
 ./dev test e2e [ARG...]      only pytest; the arguments go to it
 ./dev lint [PATH...]         every formatter and linter; --fix applies what they can,
-                             --no-tidy leaves out clang-tidy
+                             --no-tidy leaves out clang-tidy, --parallel gives it every core
 ./dev build [TARGET...]      optimised programs, in build/bin
 ./dev bench [ARG...]         the benchmark; see ./dev bench --help
 ./dev package                a Debian package, in build/packages
@@ -56,7 +56,8 @@ def _test(args: list[str]) -> None:
 
 def _lint(args: list[str]) -> None:
     fix, no_tidy = _take(args, "--fix"), _take(args, "--no-tidy")
-    lint.lint([Path(arg) for arg in args], fix=fix, tidy=not no_tidy)
+    parallel = _take(args, "--parallel") or bool(os.environ.get("CI"))
+    lint.lint([Path(arg) for arg in args], fix=fix, tidy=not no_tidy, parallel=parallel)
 
 
 def _build(args: list[str]) -> None:

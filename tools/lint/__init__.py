@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tools import debian, paths
 from tools.lint import linters
+from tools.lint.tidy import clang_tidy
 from tools.shell import DevError, output
 
 
@@ -18,7 +19,7 @@ def _files(selection: list[Path]) -> list[Path]:
     return sorted({Path(name) for name in names if (paths.ROOT / name).is_file()})
 
 
-def lint(selection: list[Path], *, fix: bool, tidy: bool) -> None:
+def lint(selection: list[Path], *, fix: bool, tidy: bool, parallel: bool) -> None:
     """Runs every linter on the selected files, or on all, and fails if any finds fault."""
     debian.install("build", "lint")
     files = _files(selection)
@@ -31,5 +32,7 @@ def lint(selection: list[Path], *, fix: bool, tidy: bool) -> None:
         "go": linters.go,
     }
     failed = [name for name, check in checks.items() if not check(files, fix)]
+    if tidy and not clang_tidy(files, parallel=parallel):
+        failed.append("clang-tidy")
     if failed:
         raise DevError(f"faults were found by {', '.join(failed)}")
