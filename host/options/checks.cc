@@ -19,12 +19,12 @@ namespace {
 
 constexpr size_t kMaxSocketPath = 107;
 
-struct ControllerName {
+struct KnownController {
   absl::string_view name;
   absl::string_view alias;
   Controller controller;
 };
-constexpr std::array<ControllerName, 4> kControllerNames = {{
+constexpr std::array<KnownController, 4> kControllerNames = {{
     {"cloud-node-controller", "cloud-node", Controller::kNode},
     {"cloud-node-lifecycle-controller", "cloud-node-lifecycle", Controller::kNodeLifecycle},
     {"service-lb-controller", "service", Controller::kService},
@@ -146,7 +146,7 @@ class Checker {
       return;
     }
     std::vector<std::string> known;
-    for (const ControllerName& entry : kControllerNames) {
+    for (const KnownController& entry : kControllerNames) {
       known.insert(known.end(), {std::string(entry.name), std::string(entry.alias)});
     }
     Fail("--controllers: unknown controller ", QuotedExcerpt(name), DidYouMean(name, known));
@@ -162,7 +162,7 @@ class Checker {
       const bool on = !absl::ConsumePrefix(&name, "-");
       const auto* found = std::find_if(
           kControllerNames.begin(), kControllerNames.end(),
-          [&](const ControllerName& known) { return known.name == name || known.alias == name; });
+          [&](const KnownController& known) { return known.name == name || known.alias == name; });
       if (found == kControllerNames.end()) {
         RefuseController(name, on);
       } else {
@@ -170,7 +170,7 @@ class Checker {
       }
     }
     ControllerOptions& o = options_.controllers;
-    for (const ControllerName& entry : kControllerNames) {
+    for (const KnownController& entry : kControllerNames) {
       if (named.emplace(entry.controller, others).first->second) o.running.insert(entry.controller);
     }
     if (!o.configure_cloud_routes) o.running.erase(Controller::kRoute);
@@ -300,6 +300,13 @@ class Checker {
 };
 
 }  // namespace
+
+absl::string_view ControllerName(Controller controller) {
+  for (const KnownController& known : kControllerNames) {
+    if (known.controller == controller) return known.name;
+  }
+  return "";
+}
 
 absl::Status CheckCommandLine(CommandLine& line) { return Checker(line).Run(); }
 

@@ -40,6 +40,9 @@ struct ProviderOptions {
 
 enum class Controller : uint8_t { kNode, kNodeLifecycle, kService, kRoute };
 
+// Its full name, such as "cloud-node-controller".
+absl::string_view ControllerName(Controller controller);
+
 // An optional is set only if its flag was given; a count is then at least 1.
 struct ControllerOptions {
   // What --controllers selects, less the route controller if --configure-cloud-routes is false.
@@ -109,7 +112,7 @@ struct ServingOptions {
   TlsOptions tls;
 };
 
-// Empty fields are filled from the cluster's ConfigMap; see docs/serving.md.
+// With no `client_ca_file`, the cluster's ConfigMap gives all of these instead.
 struct FrontProxyOptions {
   std::string client_ca_file;
   std::vector<std::string> allowed_names;
