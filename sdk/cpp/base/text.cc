@@ -3,6 +3,8 @@
 #include <array>
 #include <cstdint>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 
@@ -82,6 +84,20 @@ std::string Quoted(absl::string_view bytes) {
 std::string QuotedExcerpt(absl::string_view bytes) {
   constexpr size_t kLimit = 200;
   return absl::StrCat(Quoted(bytes.substr(0, kLimit)), bytes.size() > kLimit ? "..." : "");
+}
+
+std::string PercentDecode(absl::string_view text) {
+  std::string out;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '%' && i + 2 < text.size() && absl::ascii_isxdigit(text[i + 1]) &&
+        absl::ascii_isxdigit(text[i + 2])) {
+      out += absl::HexStringToBytes(text.substr(i + 1, 2));
+      i += 2;
+    } else {
+      out += text[i];
+    }
+  }
+  return out;
 }
 
 void AppendUtf8(char32_t code, std::string* out) {

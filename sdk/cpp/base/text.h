@@ -21,6 +21,9 @@ std::string Quoted(absl::string_view bytes);
 // Quoted(), cut short after 200 bytes: for input that an error repeats.
 std::string QuotedExcerpt(absl::string_view bytes);
 
+// Turns each %XX into its byte.
+std::string PercentDecode(absl::string_view text);
+
 // Appends a code point as UTF-8.
 void AppendUtf8(char32_t code, std::string* out);
 

@@ -1,0 +1,1 @@
+hawser_library(hawser_tracing DEPS hawser_base hawser_http PRIVATE_DEPS protobuf::libprotobuf)
