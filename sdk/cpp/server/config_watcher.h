@@ -10,6 +10,8 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 
+#include "hawser/server/file_stamp.h"
+
 namespace hawser::sdk {
 
 // Follows a config file, however it is replaced: in place, by a rename, or by the symlink swap of a
@@ -36,19 +38,19 @@ class ConfigWatcher {
  private:
   struct Reading {
     std::string file;
-    absl::Status status;
+    absl::Status status;  // Of the read itself.
     size_t text_hash = 0;
     bool operator==(const Reading&) const = default;
   };
 
-  Reading Read(std::string& text) const;
-  void Settle(const Reading& reading, absl::string_view text);
+  static Reading Read(const absl::StatusOr<std::string>& file, std::string& text);
+  [[nodiscard]] absl::Status ApplyReading(const Reading& reading, absl::string_view text) const;
 
   const std::string path_;
   const Apply apply_;
   Reading settled_;                   // The last that was applied or refused.
   std::optional<Reading> candidate_;  // Differs from settled_, and was read once.
-  std::string quiet_stamp_;           // While the file has this stamp, it need not be read.
+  FileStamp stamp_;
   std::jthread thread_;
 };
 

@@ -48,7 +48,8 @@ class ServiceBatch {
 //
 // Methods may block, and are called from many threads at once. A method fills in its response,
 // except for `result`: the SDK makes that of the status returned (see result.h) and of what the
-// context collected. An exception is a transient failure.
+// context collected. An exception is a transient failure. A dry run is not a writing call: it needs
+// no leadership, and may run beside one.
 class Plugin {
  public:
   virtual ~Plugin() = default;
