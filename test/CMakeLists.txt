@@ -1,5 +1,6 @@
 find_package(GTest CONFIG REQUIRED)
 _hawser_precompile(hawser_test_pch precompiled_test.h)
+target_link_libraries(hawser_test_pch PRIVATE GTest::gmock)
 
 file(GLOB_RECURSE lists CONFIGURE_DEPENDS CMakeLists.txt)
 list(REMOVE_ITEM lists "${CMAKE_CURRENT_LIST_FILE}")
