@@ -1,0 +1,1 @@
+hawser_library(hawser_work DEPS hawser_base)
