@@ -1,0 +1,1 @@
+hawser_library(hawser_providers DEPS hawser_base hawser_kube_model hawser_proto hawser_work)
