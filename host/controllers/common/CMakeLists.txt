@@ -1,0 +1,1 @@
+hawser_library(hawser_controllers_common DEPS hawser_providers)

@@ -1,0 +1,14 @@
+#include "host/controllers/common/drift.h"
+
+#include "hawser/base/metrics.h"
+
+namespace hawser::host {
+
+void CountDriftRepairs(absl::string_view plugin, absl::string_view kind, int count) {
+  static const Counter repairs("hawser_drift_repairs_total",
+                               "Load balancers and routes put back after a change in the cloud.",
+                               {"plugin", "kind"});
+  repairs.Add({plugin, kind}, count);
+}
+
+}  // namespace hawser::host

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+
+#include "hawser/base/backoff.h"
+
+namespace hawser::host {
+
+// The wait before the next check for drift: within the period, and spread so that objects that
+// began together do not stay together. A period of zero is never.
+inline absl::Duration NextDriftCheck(absl::Duration period, Jitter& jitter) {
+  return period > absl::ZeroDuration() ? jitter.Between(period * 0.75, period)
+                                       : absl::InfiniteDuration();
+}
+
+// Adds to hawser_drift_repairs_total. `kind` is "load_balancer" or "route".
+void CountDriftRepairs(absl::string_view plugin, absl::string_view kind, int count);
+
+}  // namespace hawser::host

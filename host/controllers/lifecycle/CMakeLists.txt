@@ -1,0 +1,1 @@
+hawser_library(hawser_lifecycle_controller DEPS hawser_controllers_common)

@@ -1,0 +1,79 @@
+#include "host/controllers/lifecycle/verdict.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+#include "host/kube/model/names.h"
+
+namespace hawser::host {
+namespace {
+
+Verdict Blocked(std::string why) { return {Verdict::Kind::kBlocked, std::move(why)}; }
+
+// "Not found" is also what the wrong account, the wrong region and a new instance look like.
+Verdict DecideNotFound(const kube::Node& node, const Case& facts) {
+  if (facts.undescribed_candidate)
+    return Blocked("a plugin that has not started yet might find it");
+  if (node.ready == kube::ConditionStatus::kFalse) {
+    return Blocked("its kubelet still reports, so the machine is alive");
+  }
+  if (facts.now - node.created <= facts.grace) {
+    return Blocked(absl::StrCat("it is younger than --node-not-found-grace (",
+                                absl::FormatDuration(facts.grace), ")"));
+  }
+  bool witnessed = false;
+  bool all_see = true;
+  for (const Testimony& testimony : facts.testimonies) {
+    if (testimony.state != pb::INSTANCE_STATE_NOT_FOUND) continue;
+    if (testimony.missed_for > facts.grace) return {Verdict::Kind::kDelete};
+    witnessed = witnessed || testimony.witnessed;
+    all_see = all_see && testimony.finds_others;
+  }
+  if (witnessed && all_see) return {Verdict::Kind::kDelete};
+  return Blocked(
+      absl::StrCat("no other Node of its region (\"", kube::RegionOf(node),
+                   "\") was found as a witness, and the plugin has not itself seen the instance go "
+                   "and stay away "
+                   "for --node-not-found-grace; if the machine is gone, delete the Node"));
+}
+
+}  // namespace
+
+Verdict Decide(const kube::Node& node, const Case& facts) {
+  const auto count = [&facts](pb::InstanceState state) {
+    return std::count_if(facts.testimonies.begin(), facts.testimonies.end(),
+                         [state](const Testimony& testimony) { return testimony.state == state; });
+  };
+  if (kube::IsReady(node) || count(pb::INSTANCE_STATE_UNSPECIFIED) > 0 ||
+      count(pb::INSTANCE_STATE_RUNNING) > 0) {
+    return {};
+  }
+  if (const auto stopped = count(pb::INSTANCE_STATE_STOPPED); stopped > 0) {
+    return {stopped == 1 ? Verdict::Kind::kShutDown : Verdict::Kind::kKeep};
+  }
+  const bool terminated = count(pb::INSTANCE_STATE_TERMINATED) > 0;
+  if (node.provider_id.empty() || node.deleting ||
+      (!terminated && count(pb::INSTANCE_STATE_NOT_FOUND) == 0)) {
+    return {};
+  }
+  for (const Testimony& testimony : facts.testimonies) {
+    if (!testimony.sight.ok()) return Blocked(std::string(testimony.sight.message()));
+  }
+  return terminated ? Verdict{Verdict::Kind::kDelete} : DecideNotFound(node, facts);
+}
+
+Patch PlanShutdownTaint(const kube::Node& node, bool wanted) {
+  const kube::Taint shutdown{.key = std::string(kube::kShutdownTaint), .effect = "NoSchedule"};
+  std::vector<kube::Taint> taints = node.taints;
+  const bool had = std::erase_if(taints, [&shutdown](const kube::Taint& taint) {
+                     return taint.key == shutdown.key && taint.effect == shutdown.effect;
+                   }) > 0;
+  Patch patch(kube::Subresource::kNone);
+  if (wanted) taints.push_back(shutdown);
+  if (had != wanted) patch.SetTaints(node, taints);
+  return patch;
+}
+
+}  // namespace hawser::host
