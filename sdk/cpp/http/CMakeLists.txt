@@ -1,1 +1,1 @@
-hawser_library(hawser_http DEPS hawser_base PRIVATE_DEPS CURL::libcurl)
+hawser_library(hawser_http RECURSE DEPS hawser_base PRIVATE_DEPS CURL::libcurl)

@@ -11,8 +11,8 @@
 
 namespace hawser::http {
 
-// TLS 1.2 or later. Each item is PEM, in memory or in a file that is read for each new connection;
-// memory wins.
+// TLS 1.2 or later. Each item is PEM, in memory or in a file; memory wins. New connections read the
+// files again, `ca_file` at most once a minute.
 struct TlsOptions {
   // The only authorities to trust. With neither: SSL_CERT_FILE, SSL_CERT_DIR or the system's.
   std::string ca_pem;

@@ -62,7 +62,7 @@ struct Request {
 
 // A request under way. Destroying it cancels the request: when the destructor returns, none of its
 // callbacks is running on another thread, and none will start. Safe on any thread, in its own
-// callbacks, and after its Transport is gone.
+// callbacks, and after its Transport is gone; but not under a lock that its callbacks take.
 class Call {
  public:
   virtual ~Call() = default;

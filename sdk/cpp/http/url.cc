@@ -21,14 +21,13 @@ absl::Status ParseHostAndPort(absl::string_view text, Url& url) {
   absl::string_view host;
   if (absl::ConsumePrefix(&text, "[")) {
     host = text.substr(0, text.find(']'));
-    if (host.size() == text.size() || !absl::StrContains(host, ':') ||
-        !IpAddress::Parse(host).ok()) {
+    if (host.size() == text.size() || !absl::StrContains(host, ':') || !IsHost(host)) {
       return absl::InvalidArgumentError("the URL has a malformed IPv6 address");
     }
     text.remove_prefix(host.size() + 1);
   } else {
     host = text.substr(0, text.find(':'));
-    if (host.empty() || !std::all_of(host.begin(), host.end(), IsUnreserved)) {
+    if (!IsHost(host)) {
       return absl::InvalidArgumentError("the URL has no valid host");
     }
     text.remove_prefix(host.size());
@@ -70,6 +69,11 @@ std::string EncodeQuery(const Query& query) {
     absl::StrAppend(&encoded, encoded.empty() ? "" : "&", Escape(name), "=", Escape(value));
   }
   return encoded;
+}
+
+bool IsHost(absl::string_view text) {
+  if (absl::StrContains(text, ':')) return IpAddress::Parse(text).ok();
+  return !text.empty() && std::all_of(text.begin(), text.end(), IsUnreserved);
 }
 
 absl::StatusOr<Url> Url::Parse(absl::string_view text) {

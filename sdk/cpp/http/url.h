@@ -22,6 +22,9 @@ using Query = std::vector<std::pair<std::string, std::string>>;
 // "a=1&b=2", escaped, in the order given.
 std::string EncodeQuery(const Query& query);
 
+// Whether `text` is a host's name or an IP address, with no port or brackets.
+bool IsHost(absl::string_view text);
+
 struct Url {
   std::string scheme;    // In lower case.
   std::string userinfo;  // As written, without the "@".
