@@ -10,14 +10,16 @@
 
 #include "hawser/http/transport.h"
 #include "hawser/http/url.h"
+#include "host/kube/config/config.h"
 
 namespace hawser::kube {
 
 inline constexpr const char* kJson = "application/json";
 inline constexpr const char* kProtobuf = "application/vnd.kubernetes.protobuf";
-// Asks for a reply that holds the object's metadata alone.
+// Asks for a reply that holds the object's metadata alone, in protobuf.
 inline constexpr const char* kMetadataOnly =
-    "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+    "application/vnd.kubernetes.protobuf;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/"
+    "json";
 
 // A patch is a strategic merge patch.
 enum class Verb : uint8_t { kGet, kList, kWatch, kCreate, kUpdate, kPatch, kDelete };
@@ -47,8 +49,14 @@ struct Request {
   // have no bytes. An error ends the request with that error.
   std::function<absl::Status(absl::string_view content_type, absl::string_view bytes)> on_data;
 
+  // Has the server end a watch after `config.watch_period`. That end is the sign of life that no
+  // proxy can fake: without it, the watch fails `config.watch_grace` later.
+  void LimitWatch(const Config& config);
+
   [[nodiscard]] absl::string_view verb_name() const;  // "get", "list" and so on.
   [[nodiscard]] absl::string_view method() const;     // "GET", "POST" and so on.
+  // Fails for a name that would lead to another path.
+  [[nodiscard]] absl::Status Check() const;
   // The path and query.
   [[nodiscard]] std::string Target() const;
   // Such as "nodes/status".

@@ -1,0 +1,112 @@
+#include "host/kube/events/event.h"
+
+#include <vector>
+
+#include "absl/hash/hash.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "nlohmann/json.hpp"
+
+#include "hawser/base/secrets.h"
+#include "host/kube/client/rest_api.h"
+#include "host/kube/wire/json.h"
+
+namespace hawser::kube {
+namespace {
+
+constexpr size_t kMaxNameBytes = 253;
+
+std::string Timestamp(absl::Time time) {
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", time, absl::UTCTimeZone());
+}
+
+// The object's own name is a valid one, so only the length can be wrong.
+std::string EventName(absl::string_view object, int64_t stamp) {
+  std::string name = absl::StrCat(object, ".", absl::Hex(stamp));
+  if (name.size() <= kMaxNameBytes) return name;
+  name = absl::StrFormat("%016x%016x", absl::HashOf(object), stamp);
+  for (const size_t dash : {8, 13, 18, 23}) name.insert(dash, "-");
+  return name;
+}
+
+}  // namespace
+
+std::string FitEventMessage(absl::string_view message) {
+  constexpr absl::string_view kEllipsis = "...";
+  std::string text = Redact(message);  // First, or a cut could leave half of a secret.
+  if (text.size() <= kMaxEventMessageBytes) return text;
+  size_t size = kMaxEventMessageBytes - kEllipsis.size();
+  for (int back = 0; back < 3 && (text[size] & 0xC0) == 0x80; ++back) --size;
+  return absl::StrCat(absl::string_view(text).substr(0, size), kEllipsis);
+}
+
+struct PendingEvent::Parts {
+  std::string ns;
+  std::string name;
+  std::string uid;
+  std::string reason;
+  std::string message;
+
+  [[nodiscard]] Request NewRequest(Verb verb) const {
+    return {.verb = verb,
+            .resource = "events",
+            .ns = ns.empty() ? "default" : ns,
+            .accept = kMetadataOnly};
+  }
+};
+
+PendingEvent::PendingEvent(const ObjectRef& object, EventType type, absl::string_view reason,
+                           absl::string_view message, const Correlator::Verdict& verdict,
+                           absl::Time wall)
+    : stamp_(verdict.stamp),
+      last_seconds_(absl::ToUnixSeconds(wall)),
+      count_(verdict.count),
+      kind_(object.kind),
+      type_(type) {
+  constexpr absl::string_view kNul("\0", 1);
+  text_ = absl::StrCat(object.ns, kNul, object.name, kNul, object.uid, kNul,
+                       reason.substr(0, reason.find('\0')), kNul,
+                       verdict.folded ? "(combined from similar events): " : "", message);
+}
+
+PendingEvent::Parts PendingEvent::Unpack() const {
+  const std::vector<std::string> parts = absl::StrSplit(text_, absl::MaxSplits('\0', 4));
+  return {parts[0], parts[1], parts[2], parts[3], parts[4]};
+}
+
+Request PendingEvent::CreateRequest(absl::string_view component) const {
+  const Parts parts = Unpack();
+  const KindNames names = NamesOf(kind_);
+  Request request = parts.NewRequest(Verb::kCreate);
+  nlohmann::json event = {{"apiVersion", "v1"},
+                          {"kind", "Event"},
+                          {"type", type_ == EventType::kNormal ? "Normal" : "Warning"},
+                          {"reason", parts.reason},
+                          {"message", parts.message},
+                          {"count", count_},
+                          {"firstTimestamp", Timestamp(absl::FromUnixNanos(stamp_))},
+                          {"lastTimestamp", Timestamp(absl::FromUnixSeconds(last_seconds_))},
+                          {"reportingComponent", std::string(component)}};
+  event["metadata"] = {{"name", EventName(parts.name, stamp_)}, {"namespace", request.ns}};
+  event["source"]["component"] = std::string(component);
+  event["involvedObject"] = {{"apiVersion", names.api_version},
+                             {"kind", names.kind},
+                             {"namespace", parts.ns},
+                             {"name", parts.name},
+                             {"uid", parts.uid}};
+  request.body = wire::Dump(event);
+  return request;
+}
+
+Request PendingEvent::PatchRequest() const {
+  const Parts parts = Unpack();
+  Request request = parts.NewRequest(Verb::kPatch);
+  request.name = EventName(parts.name, stamp_);
+  request.body = wire::Dump({{"count", count_},
+                             {"lastTimestamp", Timestamp(absl::FromUnixSeconds(last_seconds_))},
+                             {"message", parts.message}});
+  return request;
+}
+
+}  // namespace hawser::kube

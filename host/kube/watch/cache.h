@@ -1,0 +1,50 @@
+#pragma once
+
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+
+#include "hawser/base/status.h"
+#include "host/kube/model/store.h"
+#include "host/kube/wire/objects.h"
+
+namespace hawser::kube {
+
+// What an Informer fills: a Store of any kind, that takes its objects in protobuf.
+class Cache {
+ public:
+  virtual ~Cache() = default;
+  virtual absl::Status Put(absl::string_view object) = 0;
+  virtual absl::Status Erase(absl::string_view object) = 0;
+  virtual void BeginList() = 0;
+  virtual void EndList() = 0;
+  virtual void SetHealth(const absl::Status& health) = 0;
+};
+
+template <typename T>
+class StoreCache final : public Cache {
+ public:
+  explicit StoreCache(Store<T>& store) : store_(store) {}
+
+  absl::Status Put(absl::string_view object) override {
+    T decoded;
+    HAWSER_RETURN_IF_ERROR(wire::Decode(object, decoded));
+    store_.Put(std::move(decoded));
+    return absl::OkStatus();
+  }
+  absl::Status Erase(absl::string_view object) override {
+    T decoded;
+    HAWSER_RETURN_IF_ERROR(wire::Decode(object, decoded));
+    store_.Erase(decoded.key());
+    return absl::OkStatus();
+  }
+  void BeginList() override { store_.BeginList(); }
+  void EndList() override { store_.EndList(); }
+  void SetHealth(const absl::Status& health) override { store_.SetHealth(health); }
+
+ private:
+  Store<T>& store_;
+};
+
+}  // namespace hawser::kube

@@ -1,0 +1,188 @@
+#include "host/kube/watch/informer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+
+#include "hawser/base/future.h"
+#include "hawser/base/log.h"
+#include "hawser/base/status.h"
+#include "host/kube/client/errors.h"
+#include "host/kube/wire/envelope.h"
+
+namespace hawser::kube {
+namespace {
+
+constexpr int kGone = 410;
+constexpr Backoff kBackoff{absl::Milliseconds(800), absl::Seconds(30)};
+// A try that reaches no server costs it nothing, and a restarted one should be found soon.
+constexpr absl::Duration kUnreachableDelayLimit = absl::Seconds(2);
+constexpr absl::Duration kBackoffResetAfter = absl::Minutes(2);
+constexpr int kEmptyWatchesBeforeList = 3;
+
+absl::Status CheckProtobuf(absl::string_view content_type) {
+  if (HasMediaType(content_type, kProtobuf)) return absl::OkStatus();
+  return absl::DataLossError(
+      absl::StrCat("the reply is \"", absl::CHexEscape(content_type), "\" and not ", kProtobuf,
+                   "; a proxy in front of the API server must pass protobuf through"));
+}
+
+// Whether the version that a failed watch started from is still good for another.
+bool CanResume(const absl::Status& error) {
+  const int code = HttpCode(error);
+  return code == 429 || (code == 0 && !absl::IsDataLoss(error));
+}
+
+}  // namespace
+
+Informer::Informer(RestClient& client, Collection collection, std::unique_ptr<Cache> cache,
+                   uint64_t seed)
+    : client_(client), collection_(collection), cache_(std::move(cache)), jitter_(seed) {
+  tasks_.Spawn(Run());
+}
+
+Task<> Informer::Run() {
+  while (true) {
+    absl::Status listed = co_await List(true);
+    // The pages took longer than etcd keeps its history.
+    if (HttpCode(listed) == kGone) listed = co_await List(false);
+    if (listed.ok()) {
+      co_await Follow();
+    } else {
+      co_await BackOff(listed);
+    }
+  }
+}
+
+Request Informer::NewRequest(Verb verb) const {
+  return {.verb = verb,
+          .group = collection_.group,
+          .resource = collection_.resource,
+          .accept = absl::StrCat(kProtobuf, ", */*")};
+}
+
+// Not a streaming list (sendInitialEvents), which fails on an etcd that cannot report progress and
+// would save no memory here.
+Task<absl::Status> Informer::List(bool paged) {
+  cache_->BeginList();
+  wire::ListMeta meta;
+  do {
+    absl::StatusOr<wire::ListMeta> page = co_await ListPage(paged, meta.next_page);
+    if (!page.ok()) co_return page.status();
+    meta = *std::move(page);
+  } while (!meta.next_page.empty());
+  version_ = meta.resource_version;
+  cache_->EndList();
+  co_return absl::OkStatus();
+}
+
+Task<absl::StatusOr<wire::ListMeta>> Informer::ListPage(bool paged, std::string token) {
+  wire::ListSplitter splitter(absl::StrCat(collection_.kind, "List"));
+  Request request = NewRequest(Verb::kList);
+  if (paged) request.query.emplace_back("limit", "500");
+  if (!token.empty()) request.query.emplace_back("continue", std::move(token));
+  request.timeout = absl::Minutes(5);
+  // The server says nothing until a page is ready, and gives up after a minute.
+  request.idle_timeout = absl::Seconds(65);
+  request.on_data = [this, &splitter](absl::string_view content_type, absl::string_view bytes) {
+    HAWSER_RETURN_IF_ERROR(CheckProtobuf(content_type));
+    return splitter.Feed(bytes, [this](absl::string_view item) { return cache_->Put(item); });
+  };
+  const std::string what = request.Describe();
+  const absl::StatusOr<http::Response> response = co_await client_.Do(std::move(request));
+  if (!response.ok()) co_return response.status();
+  absl::StatusOr<wire::ListMeta> meta = splitter.Finish();
+  HAWSER_CO_RETURN_IF_ERROR(Annotate(meta.status(), what));
+  co_return meta;
+}
+
+Task<> Informer::Follow() {
+  for (int empty_watches = 0; empty_watches < kEmptyWatchesBeforeList;) {
+    const std::string from = version_;
+    const absl::Time start = client_.executor().Now();
+    const absl::Status ended = co_await Watch();
+    if (!ended.ok()) {
+      co_await BackOff(ended);
+      if (!CanResume(ended)) co_return;
+    } else if (version_ == from && client_.executor().Now() - start < absl::Milliseconds(900)) {
+      ++empty_watches;
+      co_await BackOff(absl::UnavailableError(
+          absl::StrCat("watch ", collection_.resource, ": the server ended it at once")));
+    } else {
+      empty_watches = 0;  // Its time was up, or it fell behind in a burst: both are routine.
+    }
+  }
+}
+
+Task<absl::Status> Informer::Watch() {
+  wire::FrameSplitter splitter;
+  Request request = NewRequest(Verb::kWatch);
+  request.query = {{"resourceVersion", version_}, {"allowWatchBookmarks", "true"}};
+  request.LimitWatch(client_.config());
+  request.on_data = [this, &splitter, open = false](absl::string_view content_type,
+                                                    absl::string_view bytes) mutable {
+    const bool first = !std::exchange(open, true);
+    if (first) HAWSER_RETURN_IF_ERROR(CheckProtobuf(content_type));
+    HAWSER_RETURN_IF_ERROR(
+        splitter.Feed(bytes, [this](absl::string_view frame) { return Apply(frame); }));
+    if (first) SetHealth(absl::OkStatus());
+    return absl::OkStatus();
+  };
+  const absl::StatusOr<http::Response> response = co_await client_.Do(std::move(request));
+  co_return response.status();
+}
+
+absl::Status Informer::Apply(absl::string_view frame) {
+  HAWSER_ASSIGN_OR_RETURN(const wire::WatchEvent event, wire::DecodeWatchEvent(frame));
+  if (event.type == "ERROR") {
+    HAWSER_ASSIGN_OR_RETURN(wire::ApiStatus status, wire::DecodeStatus(event.envelope));
+    if (status.code == 0) status.code = 500;
+    return ErrorFromStatus(NewRequest(Verb::kWatch), status);
+  }
+  if (event.envelope.kind != collection_.kind) {
+    return absl::DataLossError(absl::StrCat("an event is not about a ", collection_.kind));
+  }
+  const absl::string_view object = event.envelope.object;
+  HAWSER_ASSIGN_OR_RETURN(const absl::string_view version, wire::DecodeResourceVersion(object));
+  if (event.type == "ADDED" || event.type == "MODIFIED") {
+    HAWSER_RETURN_IF_ERROR(cache_->Put(object));
+  } else if (event.type == "DELETED") {
+    HAWSER_RETURN_IF_ERROR(cache_->Erase(object));
+  } else if (event.type != "BOOKMARK") {
+    return absl::DataLossError("an event has an unknown type");
+  }
+  version_.assign(version.data(), version.size());
+  return absl::OkStatus();
+}
+
+Task<> Informer::BackOff(absl::Status error) {
+  SetHealth(error);
+  const absl::Time now = client_.executor().Now();
+  if (now - std::exchange(last_failure_, now) > kBackoffResetAfter) failures_ = 0;
+  // Tries that reached no server do not lengthen the wait for the list that follows its restart.
+  const bool unreachable = http::NeverSent(error) && absl::IsUnavailable(error);
+  const absl::Duration delay =
+      unreachable ? std::min(kBackoff.After(++unreachable_), kUnreachableDelayLimit)
+                  : kBackoff.After(++failures_);
+  if (!unreachable) unreachable_ = 0;
+  co_await Sleep(client_.executor(), jitter_.Between(delay, 2 * delay));
+}
+
+// Logs when the kind of trouble changes, not at every try.
+void Informer::SetHealth(const absl::Status& health) {
+  cache_->SetHealth(health);
+  // A 410 is routine, and a refusal by RBAC has a line of its own.
+  if (HttpCode(health) == kGone || IsDeniedByRbac(health)) {
+    return LogVerbose(4, "Listing again", {{"err", health.message()}});
+  }
+  if (std::exchange(reported_, health.code()) == health.code()) return;
+  if (health.ok()) {
+    LogInfo("Following the cluster again", {{"resource", collection_.resource}});
+  } else {
+    LogWarning("Cannot follow the cluster; retrying", {{"err", health.message()}});
+  }
+}
+
+}  // namespace hawser::kube
