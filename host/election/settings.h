@@ -16,6 +16,9 @@ struct Settings {
   absl::Duration renew_deadline = absl::Seconds(10);
   absl::Duration retry_period = absl::Seconds(2);
 
+  // The limit for one request.
+  [[nodiscard]] absl::Duration request_timeout() const;
+
   // The error names the flags.
   [[nodiscard]] absl::Status Validate() const;
 };
