@@ -177,12 +177,13 @@ class Exposition::Parser {
   }
 
   absl::Status ReadSample(absl::string_view line) {
+    const bool name_ends = line.find_first_of("{ \t") < line.find_first_of("+-.");
     const std::string name = TakeName(line, /*colons=*/true);
     HAWSER_ASSIGN_OR_RETURN(SeriesLabels labels, TakeLabels(line));
     const std::optional<std::string> value = CanonicalNumber(TakeBlankless(line));
     // A timestamp is dropped: the scrape's own is right.
     int64_t timestamp = 0;
-    if (name.empty() || !value.has_value() ||
+    if (name.empty() || !name_ends || !value.has_value() ||
         (!line.empty() && !absl::SimpleAtoi(line, &timestamp))) {
       return absl::InvalidArgumentError("a malformed sample");
     }
