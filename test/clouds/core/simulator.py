@@ -4,6 +4,7 @@ import abc
 import dataclasses
 import threading
 import traceback
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,6 +33,7 @@ class Simulator(abc.ABC):
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
+        self._gate = threading.RLock()
         self.calls: list[Call] = []
         self.faults: list[Fault] = []
         # Malformed requests and the simulator's own crashes. A test must end with none.
@@ -71,6 +73,10 @@ class Simulator(abc.ABC):
             self.faults.append(fault)
         return fault
 
+    def paused(self) -> AbstractContextManager[bool]:
+        """Holds back the plugin's calls, so that a test can look at a state that keeps still."""
+        return self._gate
+
     @property
     def writes(self) -> list[Call]:
         """Those that failed included."""
@@ -80,7 +86,7 @@ class Simulator(abc.ABC):
         return [call for call in self.calls if call.action == action]
 
     def _handle(self, request: Request) -> Reply | None:
-        with self.lock:
+        with self._gate, self.lock:
             try:
                 return self._answer(self.decode(request))
             except ContractError as error:
