@@ -6,6 +6,7 @@ from clouds.aws import policies
 from clouds.aws.metadata import ContainerCredentials, Imds
 from clouds.aws.simulator import Aws
 from clouds.core.driver import Driver
+from e2e.aws.kinds import KINDS, add_pods
 
 
 @pytest.fixture
@@ -69,3 +70,10 @@ def container(aws):
     fake = ContainerCredentials(aws.identity)
     yield fake
     fake.close()
+
+
+@pytest.fixture(params=KINDS, ids=str)
+def kind(request, account):
+    """Each kind of load balancer in turn, with the Pods that IP targets need."""
+    add_pods(account)
+    return request.param
