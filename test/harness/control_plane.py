@@ -3,6 +3,7 @@
 import json
 import secrets
 import subprocess
+import threading
 from collections.abc import Sequence
 from typing import Self
 
@@ -49,6 +50,8 @@ class ControlPlane:
         self.processes: list[Process] = []
         self._audit_log = self.folder / "audit.log"
         self._audit_offset = 0
+        self._audit_events: list[Object] = []
+        self._audit_lock = threading.Lock()
         self.admin = self._identity("admin", secrets.token_hex(16))
         self.kube = self.admin.kube
         try:
@@ -89,7 +92,8 @@ class ControlPlane:
             self.start_apiserver()
         wipe.wipe(self.kube, self._baseline)
         if self._audit_log.exists():
-            self._audit_offset = self._audit_log.stat().st_size
+            self.audit_events()
+            self._audit_events = []
 
     def identity(
         self, user: str, rules: Sequence[Object] = (), groups: Sequence[str] = ()
@@ -122,9 +126,12 @@ class ControlPlane:
         Each has "verb", "user", "objectRef", "requestURI" and "responseStatus". A request is logged
         just after its reply is sent, and a watch both when it starts and when it ends.
         """
-        with self._audit_log.open("rb") as log:
+        with self._audit_lock, self._audit_log.open("rb") as log:
             log.seek(self._audit_offset)
-            return [json.loads(line) for line in log if line.endswith(b"\n")]
+            whole_lines = log.read().rpartition(b"\n")[0].splitlines()
+            self._audit_offset += sum(len(line) + 1 for line in whole_lines)
+            self._audit_events += map(json.loads, whole_lines)
+            return list(self._audit_events)
 
     def writes(self, *resources: str) -> list[Object]:
         """Returns the audit events of attempts to change these resources."""

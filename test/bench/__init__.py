@@ -1,0 +1,1 @@
+"""./dev bench: what it costs to initialise many Nodes."""
