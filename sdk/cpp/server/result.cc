@@ -54,7 +54,9 @@ bool IsImplementedElsewhere(const absl::Status& status) {
 }
 
 absl::Status WithRetryAfter(absl::Status status, absl::Duration delay) {
-  status.SetPayload(kRetryAfterPayload, absl::Cord(absl::FormatDuration(delay)));
+  // Not Cord(std::string&&), which Clang and the GCC that built Abseil mangle differently.
+  const std::string text = absl::FormatDuration(delay);
+  status.SetPayload(kRetryAfterPayload, absl::Cord(text));
   return status;
 }
 

@@ -1,0 +1,46 @@
+// From a Service to the load balancer that it needs, and from two of those to a change. All pure.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+#include "hawser/cloudprovider/v1/load_balancers.pb.h"
+#include "hawser/server/result.h"
+#include "plugins/local/state.h"
+
+namespace hawser::local {
+
+struct BalancerSpec {
+  // Without its address and backends.
+  LoadBalancer balancer;
+  // spec.loadBalancerIP.
+  std::optional<IpAddress> required_address;
+  // From the status: a load balancer that was lost comes back there if it can.
+  std::optional<IpAddress> former_address;
+};
+
+// `pool_is_v4` gives the only IP family that can be served.
+absl::StatusOr<BalancerSpec> ParseService(const pb::Service& service, bool pool_is_v4);
+
+// The Nodes of one request, as backends.
+class BackendNodes {
+ public:
+  BackendNodes(const pb::EnsureLoadBalancersRequest& request, bool prefer_v4);
+
+  // Sorted by name. Undecided Nodes are in it only if they are in `present`.
+  [[nodiscard]] std::vector<Backend> For(const std::vector<Backend>& present) const;
+
+ private:
+  std::vector<Backend> decided_;
+  std::vector<std::string> undecided_;  // Sorted.
+};
+
+// The change that turns one into the other. Either may be null, but not both.
+pb::Change DescribeChange(const LoadBalancer* from, const LoadBalancer* to);
+
+pb::Ingress IngressOf(const LoadBalancer& balancer);
+
+}  // namespace hawser::local
