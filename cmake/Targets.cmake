@@ -23,6 +23,10 @@ function(_hawser_compile_options target)
     -Wall -Wextra -Wno-missing-field-initializers -pthread
     $<$<BOOL:${HAWSER_WERROR}>:-Werror>
     "$<$<CXX_COMPILER_ID:Clang>:-Wthread-safety;-Wno-deprecated-builtins>")
+  # Later versions mangle some templates differently from the GCC that built the libraries.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 18)
+    target_compile_options(${target} PRIVATE -fclang-abi-compat=17)
+  endif()
 endfunction()
 
 # Third-party headers are parsed once, for all targets. ccache must not keep the result, which names
@@ -109,31 +113,24 @@ function(hawser_test target)
   set_tests_properties(${target} PROPERTIES TIMEOUT 300)
 endfunction()
 
-# hawser_protos(NAME ROOT DIR FILES ... [GRPC])
+# hawser_protos(NAME ROOT DIR FILES ...)
 # A library of the code generated from FILES, which are relative to ROOT.
 function(hawser_protos target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "GRPC" "ROOT" "FILES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "ROOT" "FILES")
   set(out "${PROJECT_BINARY_DIR}/generated/${target}")
   file(MAKE_DIRECTORY "${out}")
-  if(arg_GRPC)
-    set(suffix grpc.pb)
-    set(generator "--grpc_out=${out}" "--plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>")
-  else()
-    set(suffix pb)
-    set(generator "--cpp_out=${out}")
-  endif()
-  list(TRANSFORM arg_FILES REPLACE "\\.proto$" ".${suffix}.cc" OUTPUT_VARIABLE sources)
+  list(TRANSFORM arg_FILES REPLACE "\\.proto$" ".pb.cc" OUTPUT_VARIABLE sources)
   list(TRANSFORM sources PREPEND "${out}/")
   list(TRANSFORM sources REPLACE "\\.cc$" ".h" OUTPUT_VARIABLE headers)
   list(TRANSFORM arg_FILES PREPEND "${arg_ROOT}/" OUTPUT_VARIABLE inputs)
   add_custom_command(
     OUTPUT ${sources} ${headers}
-    COMMAND protobuf::protoc -I "${arg_ROOT}" ${generator} ${inputs}
+    COMMAND protobuf::protoc -I "${arg_ROOT}" "--cpp_out=${out}" ${inputs}
     DEPENDS ${inputs}
     COMMENT "Generating ${target}")
   add_library(${target} STATIC ${sources})
   _hawser_use_precompiled(${target} hawser_pch)
   target_compile_options(${target} PRIVATE -w)
   target_include_directories(${target} SYSTEM PUBLIC "$<BUILD_INTERFACE:${out}>")
-  target_link_libraries(${target} PUBLIC protobuf::libprotobuf $<$<BOOL:${arg_GRPC}>:gRPC::grpc++>)
+  target_link_libraries(${target} PUBLIC protobuf::libprotobuf)
 endfunction()
