@@ -24,9 +24,9 @@ struct ControllerContext {
 };
 
 // A controller works from its construction until its destruction, on the executor's thread.
-class Controller {
+class RunningController {
  public:
-  virtual ~Controller() = default;
+  virtual ~RunningController() = default;
   [[nodiscard]] virtual const WorkQueue& queue() const = 0;
   [[nodiscard]] virtual const Problems& problems() const = 0;
 };

@@ -20,7 +20,7 @@ struct LifecycleControllerSettings {
 
 // Checks the instances of Nodes that are not Ready: taints those that are stopped, and deletes
 // those that are gone. Decide() holds the rules.
-class LifecycleController final : public Controller {
+class LifecycleController final : public RunningController {
  public:
   LifecycleController(const ControllerContext& context,
                       const LifecycleControllerSettings& settings);

@@ -24,7 +24,7 @@ struct NodeControllerSettings {
 };
 
 // Initialises tainted Nodes from their instances, and keeps the addresses of the others current.
-class NodeController final : public Controller {
+class NodeController final : public RunningController {
  public:
   NodeController(const ControllerContext& context, const NodeControllerSettings& settings);
 

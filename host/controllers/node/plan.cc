@@ -27,8 +27,7 @@ struct TopologyLabel {
 constexpr TopologyLabel kTopologyLabels[] = {
     {"instance type", "beta.kubernetes.io/instance-type", "node.kubernetes.io/instance-type",
      &pb::Instance::instance_type},
-    {"zone", "failure-domain.beta.kubernetes.io/zone", "topology.kubernetes.io/zone",
-     &pb::Instance::zone},
+    {"zone", kube::kBetaZoneLabel, kube::kZoneLabel, &pb::Instance::zone},
     {"region", kube::kBetaRegionLabel, kube::kRegionLabel, &pb::Instance::region},
 };
 

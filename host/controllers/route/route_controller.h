@@ -22,7 +22,7 @@ struct RouteControllerSettings {
 
 // Keeps a route to each pod CIDR of each Node, through the Node's owner, and the Node's
 // NetworkUnavailable condition. A pass for a plugin follows each change to its Nodes.
-class RouteController final : public Controller {
+class RouteController final : public RunningController {
  public:
   RouteController(const ControllerContext& context, RouteControllerSettings settings);
 

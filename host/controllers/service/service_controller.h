@@ -32,7 +32,7 @@ struct ServiceInputs {
 
 // Keeps a load balancer for each Service that wants one, and none for any other. One reconcile runs
 // for a name at a time, so no two calls for a Service ever overlap.
-class ServiceController final : public Controller {
+class ServiceController final : public RunningController {
  public:
   ServiceController(const ControllerContext& context, const ServiceInputs& inputs,
                     ServiceControllerSettings settings);

@@ -23,6 +23,8 @@ inline constexpr absl::string_view kAutoscalerTaint = "ToBeDeletedByClusterAutos
 inline constexpr absl::string_view kProvidedNodeIp = "alpha.kubernetes.io/provided-node-ip";
 inline constexpr absl::string_view kRegionLabel = "topology.kubernetes.io/region";
 inline constexpr absl::string_view kBetaRegionLabel = "failure-domain.beta.kubernetes.io/region";
+inline constexpr absl::string_view kZoneLabel = "topology.kubernetes.io/zone";
+inline constexpr absl::string_view kBetaZoneLabel = "failure-domain.beta.kubernetes.io/zone";
 inline constexpr absl::string_view kExcludeFromLoadBalancersLabel =
     "node.kubernetes.io/exclude-from-external-load-balancers";
 inline constexpr absl::string_view kCleanupFinalizer =
@@ -38,6 +40,10 @@ inline bool IsReady(const Node& node) { return node.ready == ConditionStatus::kT
 
 inline absl::string_view RegionOf(const Node& node) {
   return node.labels.Find(kRegionLabel).value_or(node.labels.Get(kBetaRegionLabel));
+}
+
+inline absl::string_view ZoneOf(const Node& node) {
+  return node.labels.Find(kZoneLabel).value_or(node.labels.Get(kBetaZoneLabel));
 }
 
 inline bool HasFinalizer(const Service& service, absl::string_view finalizer) {
