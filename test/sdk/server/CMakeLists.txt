@@ -1,0 +1,1 @@
+hawser_test(sdk_server_test DEPS hawser_server hawser_plugin_test_support)
