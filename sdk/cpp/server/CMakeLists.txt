@@ -1,3 +1,3 @@
 hawser_library(hawser_server RECURSE
   DEPS hawser_base hawser_proto
-  PRIVATE_DEPS gRPC::grpc++)
+  PRIVATE_DEPS hawser_tracing gRPC::grpc++)

@@ -23,6 +23,7 @@
 #include "hawser/base/version.h"
 #include "hawser/server/internal/guard.h"
 #include "hawser/server/server.h"
+#include "hawser/tracing/tracing.h"
 
 namespace hawser::sdk {
 namespace {
@@ -93,6 +94,7 @@ absl::Status ServeUntilSignal(const PluginProgram& program, const CommandLine& l
   mallopt(M_ARENA_MAX, 2);  // NOLINT(concurrency-mt-unsafe): no thread has started.
 #endif
   const sigset_t signals = BlockExitSignals();
+  const auto exporter = tracing::Start(absl::StrCat("hawser-", program.name));
   HAWSER_ASSIGN_OR_RETURN(const auto plugin, CreatePlugin(program, line.plugin));
   HAWSER_ASSIGN_OR_RETURN(const auto server, Server::Start(line.socket, *plugin));
 #ifdef __GLIBC__

@@ -54,9 +54,7 @@ bool IsImplementedElsewhere(const absl::Status& status) {
 }
 
 absl::Status WithRetryAfter(absl::Status status, absl::Duration delay) {
-  // Not Cord(std::string&&), which Clang and the GCC that built Abseil mangle differently.
-  const std::string text = absl::FormatDuration(delay);
-  status.SetPayload(kRetryAfterPayload, absl::Cord(text));
+  status.SetPayload(kRetryAfterPayload, absl::Cord(absl::FormatDuration(delay)));
   return status;
 }
 
