@@ -1,0 +1,1 @@
+hawser_test(local_test DEPS hawser_local hawser_plugin_test_support)
