@@ -88,7 +88,9 @@ void ReadClientCertificate(const Section& user, http::TlsOptions& tls) {
   if (tls.certificate_pem.empty()) return;
   const char* key = tls.certificate_file.empty() ? "client-certificate-data" : "client-certificate";
   if (tls.key_pem.empty()) user.Fail(key, "needs client-key or client-key-data");
-  user.Check(key, CheckKeyPair(tls.certificate_pem, tls.key_pem));
+  user.Check(key, CheckCertificate(tls.certificate_pem));
+  user.Check(tls.key_file.empty() ? "client-key-data" : "client-key",
+             CheckKeyPair(tls.certificate_pem, tls.key_pem));
 }
 
 void ReadToken(const Section& user, Config& config) {

@@ -1,0 +1,1 @@
+hawser_test(election_test DEPS hawser_election hawser_test_net)

@@ -1,0 +1,2 @@
+hawser_test(kube_test
+  DEPS hawser_kube_client hawser_kube_events hawser_kube_watch hawser_test_net)
