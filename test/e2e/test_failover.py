@@ -1,14 +1,16 @@
 """Restarts of the host and of the API server, and two replicas on one Lease."""
 
-import json
 import signal
 import time
+from datetime import UTC, datetime
 
 import grpc
 import pytest
 
+from e2e.relay import Relay
 from e2e.scripted import WRITES, Hold
 from e2e.steps import (
+    initialized_node,
     join,
     orphan,
     serve,
@@ -16,10 +18,20 @@ from e2e.steps import (
     wait_for_condition,
     wait_for_event,
     wait_for_ingress,
+    wait_for_routes,
     wait_until_gone,
     wait_until_initialized,
 )
-from harness import eventually, free_port, instance, node, service
+from harness import (
+    SHUTDOWN_TAINT,
+    consistently,
+    eventually,
+    free_port,
+    has_taint,
+    instance,
+    node,
+    service,
+)
 from harness.stubs import channel, pb, rpc
 
 LEASE = "cloud-controller-manager"
@@ -73,7 +85,7 @@ def test_a_restart_on_a_converged_cluster_writes_nothing(cluster, kube, rig, sta
     kube.create(node("dual", pod_cidrs=["10.244.1.0/24", "fd00:244:0:1::/64"]))
     kube.create(node("stopped", ready="Unknown"))
     wait_for_condition(kube, "nodes", "dual", "NetworkUnavailable", "False")
-    eventually(lambda: "shutdown" in json.dumps(kube.get("nodes", "stopped")["spec"]))
+    eventually(lambda: has_taint(kube.get("nodes", "stopped"), SHUTDOWN_TAINT))
     wait_until_initialized(kube, "dual")
     wait_until_initialized(kube, "stopped")
     serve(kube, "web", ports=[free_port()])
@@ -81,18 +93,19 @@ def test_a_restart_on_a_converged_cluster_writes_nothing(cluster, kube, rig, sta
     assert host.stop() == 0
     before = versions(kube, "nodes"), versions(kube, "services"), inventory.state_file.read_text()
     ensured = sum(event["count"] for event in kube.events("web", "EnsuredLoadBalancer"))
-    writes = cluster.writes("nodes", "services")
+    restarted_at = datetime.now(UTC)
 
     host.start()
 
     eventually(lambda: sum(e["count"] for e in kube.events("web", "EnsuredLoadBalancer")) > ensured)
-    kube.create(node("canary", provider_id="local://i-x", tainted=False, ready="Unknown"))
-    kube.patch(
-        "nodes", "canary", {"metadata": {"labels": {"topology.kubernetes.io/region": "lab"}}}
-    )
+    kube.create(initialized_node("canary", "local://i-canary", ready="Unknown"))
     wait_until_gone(kube, "nodes", "canary")
-    later = cluster.writes("nodes", "services")[len(writes) :]
-    assert [w["requestURI"] for w in later if w["objectRef"]["name"] != "canary"] == []
+    written = {
+        write["objectRef"]["name"]
+        for write in cluster.writes("nodes", "services")
+        if datetime.fromisoformat(write["requestReceivedTimestamp"]) > restarted_at
+    }
+    assert written <= {"canary"}
     after = versions(kube, "nodes"), versions(kube, "services"), inventory.state_file.read_text()
     assert after == before
 
@@ -237,6 +250,45 @@ def test_a_frozen_leaders_plugin_stops_writing(cluster, kube, rig, start_host):
     assert leader.lines("leaderelection lost")
     assert not leader.lines("Initializing node n1") and not leader.lines("Ensuring load balancer")
     assert (may_write(first), lease(kube)["holderIdentity"]) == (False, holder)
+
+
+@pytest.mark.full
+def test_a_thawed_leader_sends_no_write_to_an_unfenced_plugin(kube, scripted, start_host):
+    plugin = scripted(capabilities={"load_balancers": True})
+    leader = start_host(plugin, "--drift-check-period=1s", *SHORT_LEASE)
+    serve(kube, "web")
+    wait_for_event(kube, "web", "EnsuredLoadBalancer")
+
+    leader.signal(signal.SIGSTOP)
+    start_host(scripted(), *SHORT_LEASE).wait_until_leading()
+    plugin.history.clear()
+    leader.signal(signal.SIGCONT)
+
+    assert leader.wait() == 1
+    assert plugin.calls(*WRITES) == []
+
+
+@pytest.mark.full
+def test_a_standby_that_was_cut_off_catches_up_before_it_acts(cluster, kube, sidecars, start_host):
+    first, second = sidecars
+    join(kube, first, "n1", pod_cidrs=["10.244.1.0/24"])
+    leader = start_host(first, *ENDLESS_LEASE)
+    serve(kube, "web")
+    with Relay(cluster.port) as relay:
+        standby = start_host(second, f"--master={relay.url}", *ENDLESS_LEASE)
+        wait_until_warm(cluster, hosts=2)
+
+        relay.cut = True
+        join(kube, first, "n2", pod_cidrs=["10.244.2.0/24"])
+        wait_for_routes(first, {"10.244.1.0/24": "n1", "10.244.2.0/24": "n2"})
+        # Long enough for the watches to back off further than the polls of the Lease do.
+        consistently(lambda: standby.running, duration=8)
+        assert leader.stop() == 0
+        relay.cut = False
+
+        serve(kube, "later")
+    assert second.calls("ChangeRoutes") == []
+    assert {tuple(call.backends) for call in second.ensures("web")} == {("n1", "n2")}
 
 
 def test_a_leader_stops_as_soon_as_it_sees_another_holder(kube, sim, start_host):

@@ -148,7 +148,7 @@ def test_not_found_spares_a_node_younger_than_the_grace(kube, sim, start_host):
 def test_with_no_witness_an_instance_once_found_must_be_missed_for_the_grace(kube, sim, start_host):
     join(kube, sim, "last", ready="Unknown")
     orphan(kube, sim, "never-found", region="west")
-    start_host(sim, "--node-not-found-grace=2s")
+    start_host(sim, "--node-not-found-grace=3s")
     wait_for_event(kube, "never-found", "NodeDeletionBlocked")
     sim.wait_for_checks("last", count=2)
 
@@ -160,7 +160,7 @@ def test_with_no_witness_an_instance_once_found_must_be_missed_for_the_grace(kub
     del sim.instances["last"]
     wait_until_gone(kube, "nodes", "last")
 
-    assert time.time() - lost_at >= 2
+    assert time.time() - lost_at >= 3
     assert names(kube, "nodes") == {"never-found"}
 
 
@@ -233,12 +233,14 @@ def test_a_stale_answer_deletes_nothing(kube, sim, start_host, meanwhile):
     hold = Hold()
 
     def terminated_but_late(item, call):
-        del sim.on_instance["n1"]
         hold(item, call)
         return pb.Instance(state=TERMINATED)
 
     sim.on_instance["n1"] = terminated_but_late
     hold.wait_for_call()
+    # Several periods, so that every kind of check of the Node is among the calls that are held.
+    consistently(lambda: kube.find("nodes", "n1"), duration=0.5)
+    sim.on_instance.clear()
     if meanwhile == "became ready":
         kube.set_ready("n1", "True")
     else:

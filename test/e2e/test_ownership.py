@@ -1,6 +1,6 @@
 """Which plugin, if any, a Node or a Service belongs to."""
 
-from e2e.scripted import failed
+from e2e.scripted import answer, failed
 from e2e.steps import (
     OWNER,
     PROVIDER,
@@ -21,7 +21,7 @@ from e2e.steps import (
     wait_until_initialized,
     warnings,
 )
-from harness import CLEANUP_FINALIZER, SHUTDOWN_TAINT, eventually, has_taint, node, service
+from harness import CLEANUP_FINALIZER, SHUTDOWN_TAINT, eventually, has_taint, ingress, node, service
 from harness.stubs import pb
 
 
@@ -210,9 +210,24 @@ def test_an_undecided_node_keeps_its_route_and_stays_a_backend(kube, sim, start_
     ]
     assert sent == [("n1", True, False), ("no-id", True, True)]
 
-    def decided():
-        touch(kube, "services", "web")
-        return not sim.ensures("web")[-1].request.nodes[1].undecided
-
     sim.on_instance.clear()
-    eventually(decided)
+    sim.start()
+    eventually(lambda: not sim.ensures("web")[-1].request.nodes[1].undecided)
+
+
+def test_a_service_moves_only_after_the_new_owners_dry_run(kube, scripted, start_host):
+    old, new = scripted("old"), scripted("new")
+    start_host(old, new)
+    uid = serve(kube, "web")["metadata"]["uid"]
+    new.on_ensure["web"] = answer(failed("no subnet fits", "INVALID_INPUT"))
+
+    for name, why in (("nwe", "not attached"), ("new", "no subnet fits")):
+        annotate(kube, "services", "web", {PROVIDER: name})
+        wait_for_warning(kube, "web", why)
+        assert (old.deletes("web"), new.ensures("web")) == ([], [])
+
+    new.on_ensure.clear()
+    touch(kube, "services", "web")
+    eventually(lambda: ingress(kube.get("services", "web")) == [new.load_balancers[uid].ip])
+    assert old.deletes("web")[0].at < new.ensures("web")[0].at
+    assert kube.get("services", "web")["metadata"]["annotations"][OWNER] == "new"

@@ -172,6 +172,7 @@ def test_a_frozen_plugin_counts_as_down_and_deletes_nothing(kube, rig, start_hos
 
     plugin.signal(signal.SIGSTOP)
     kube.set_ready("n1", "Unknown")
+    host.wait_for_log("Plugin is down")
     kube.create(node("n2"))
 
     wait_for_event(kube, "n2", "FailedToInitialize", "local")

@@ -15,7 +15,6 @@ from e2e.steps import (
     wait_for_event,
     wait_for_ingress,
     wait_until_gone,
-    wait_until_initialized,
     warnings,
 )
 from harness import (
@@ -37,7 +36,7 @@ def test_tcp_and_udp_flow_through_a_load_balancer_until_it_is_deleted(kube, rig,
     inventory = rig.inventory([instance("n1"), instance("n2")])
     host = start_local(inventory)
     kube.create(node("n1"))
-    wait_until_initialized(kube, "n1")
+    wait_for_event(kube, "n1", "Synced")
     tcp, udp = free_port(), free_port()
 
     web = serve(kube, "web", ports=[tcp, {"port": udp, "protocol": "UDP"}])

@@ -1,0 +1,44 @@
+"""A network path to the API server that a test can cut."""
+
+import contextlib
+import os
+import select
+import socket
+import socketserver
+import threading
+
+
+class Relay(socketserver.ThreadingTCPServer):
+    """Forwards a loopback port to another. While `cut` is true, it drops every connection."""
+
+    daemon_threads = True
+    request_queue_size = 64
+
+    def __init__(self, target_port: int) -> None:
+        super().__init__(("127.0.0.1", 0), _Forwarder)
+        self.url = f"https://127.0.0.1:{self.server_address[1]}"
+        self.target_port = target_port
+        self.cut = False
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def __exit__(self, *_: object) -> None:
+        self.cut = True
+        self.shutdown()
+        self.server_close()
+
+
+class _Forwarder(socketserver.BaseRequestHandler):
+    server: Relay
+
+    def handle(self) -> None:
+        target = ("127.0.0.1", self.server.target_port)
+        with contextlib.suppress(OSError), socket.create_connection(target) as upstream:
+            peers = {self.request.fileno(): upstream, upstream.fileno(): self.request}
+            poll = select.poll()
+            for descriptor in peers:
+                poll.register(descriptor, select.POLLIN)
+            while not self.server.cut:
+                for descriptor, _ in poll.poll(20):
+                    if self.server.cut or not (data := os.read(descriptor, 1 << 16)):
+                        return
+                    peers[descriptor].sendall(data)
