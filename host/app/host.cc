@@ -188,10 +188,11 @@ Task<> Host::Begin() {
 
 // With no Lease the plugins are still fenced, so that those of a frozen host stop.
 Task<> Host::LeadAlone() {
-  Lead();
+  const ElectionOptions usual;
+  loop_.Post([this] { Lead(); });
   while (true) {
-    Grant(loop_.Now() + options_.election.renew_deadline);
-    co_await Sleep(loop_, options_.election.retry_period);
+    Grant(loop_.Now() + usual.renew_deadline);
+    co_await Sleep(loop_, usual.retry_period);
   }
 }
 

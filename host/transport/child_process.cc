@@ -23,6 +23,7 @@ constexpr size_t kLongestLine = size_t{64} << 10;
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  (void)std::signal(SIGPIPE, SIG_DFL);
   // A group of its own keeps a terminal's Ctrl-C from it: the host decides when it stops.
   if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
       dup2(error_pipe, STDERR_FILENO) >= 0) {

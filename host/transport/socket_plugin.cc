@@ -150,9 +150,15 @@ Session::Call SocketPlugin::MakeCall(std::string method,
           .writes = access != Access::kRead};
 }
 
+// Not every plugin is fenced, and a host that thaws has calls queued ahead of the news of its loss.
+absl::Status SocketPlugin::Admit(const Session::Call& call) const {
+  if (!call.writes || executor_.Now() < granted_until_) return health_;
+  return absl::UnavailableError("the Lease has run out");
+}
+
 template <typename Response>
 Task<absl::StatusOr<Response>> SocketPlugin::Unary(Session::Call call) {
-  if (!health_.ok()) co_return health_;
+  HAWSER_CO_RETURN_IF_ERROR(Admit(call));
   const SessionPtr session = session_;
   const int writes = call.writes ? 1 : 0;
   writes_ += writes;
@@ -162,7 +168,7 @@ Task<absl::StatusOr<Response>> SocketPlugin::Unary(Session::Call call) {
 }
 
 Task<> SocketPlugin::Ensure(Session::Call call, std::shared_ptr<EnsureStream> stream) {
-  absl::Status status = health_;
+  absl::Status status = Admit(call);
   if (const SessionPtr session = session_; status.ok()) {
     ++writes_;
     status = co_await session->Invoke(std::move(call), [&stream](const std::string& bytes) {

@@ -64,6 +64,7 @@ class SocketPlugin final : public Plugin {
   [[nodiscard]] Session::Call MakeCall(std::string method,
                                        const google::protobuf::MessageLite& request,
                                        const TraceContext& caller, Access access) const;
+  [[nodiscard]] absl::Status Admit(const Session::Call& call) const;
   template <typename Response>
   Task<absl::StatusOr<Response>> Unary(Session::Call call);
   Task<> Ensure(Session::Call call, std::shared_ptr<EnsureStream> stream);

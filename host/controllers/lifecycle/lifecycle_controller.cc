@@ -212,6 +212,11 @@ Task<> LifecycleController::Delete(NodePtr asked, const Case& facts) {
       Decide(*node, facts).kind != Verdict::Kind::kDelete) {
     co_return;
   }
+  // A slow answer may have been overtaken by a later one that found the instance.
+  const Ownership& ownership = context_.providers.ownership();
+  for (const PluginId id : ownership.OwnerOf(*node).candidates) {
+    if (IsFound(ownership.SightingOf(id, *node).state)) co_return;
+  }
   const std::string message = absl::StrCat("Deleting node ", node->name,
                                            " because it does not exist in the cloud provider");
   LogInfo(message, {{"providerID", node->provider_id}});

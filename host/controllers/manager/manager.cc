@@ -47,7 +47,8 @@ void Manager::Start(const std::string& name, absl::string_view account, absl::st
 }
 
 void Manager::StartWhatCan() {
-  if (!cluster_.nodes.synced()) return;
+  // A standby that was cut off has caches that are filled, but stale.
+  if (!cluster_.nodes.health().ok()) return;
   if (providers_ == nullptr) {
     providers_ = std::make_unique<Providers>(
         executor_, plugins_, cluster_.nodes,
@@ -65,7 +66,7 @@ void Manager::StartWhatCan() {
   if (settings_.route.has_value()) {
     Start<RouteController>("route", "route-controller", "route_controller", *settings_.route);
   }
-  if (settings_.service.has_value() && cluster_.service_inputs.services.synced()) {
+  if (settings_.service.has_value() && cluster_.service_inputs.services.health().ok()) {
     Start<ServiceController>("service", "service-controller", "service-controller",
                              cluster_.service_inputs, *settings_.service);
   }

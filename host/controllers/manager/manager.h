@@ -38,7 +38,7 @@ struct ManagedCluster {
 };
 
 // All that a leader does: it exists from winning the Lease until losing or releasing it. Each
-// controller starts once the caches that it reads are filled. For the executor's thread only.
+// controller starts once the caches that it reads are current. For the executor's thread only.
 class Manager {
  public:
   Manager(Executor& executor, ManagedCluster cluster, std::vector<Plugin*> plugins,

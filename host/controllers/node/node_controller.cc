@@ -59,6 +59,14 @@ absl::Status WhyUnusable(const InstanceAnswer& answer, const std::string& plugin
   }
 }
 
+// What will not be written is no reason to refuse the rest.
+void KeepOnlyAddresses(pb::Instance& instance) {
+  pb::Instance kept;
+  kept.set_state(instance.state());
+  kept.mutable_addresses()->Swap(instance.mutable_addresses());
+  instance = std::move(kept);
+}
+
 absl::Status WhyNoCandidate(const kube::Node& node, const NodeOwner& owner) {
   const absl::string_view named = node.labels.Get(kube::kProviderKey);
   return absl::FailedPreconditionError(absl::StrCat(
@@ -227,6 +235,10 @@ Task<Next> NodeController::Initialize(NodePtr node) {
       co_await provider.instances.LookUp(node, pb::PURPOSE_INITIALIZE, span.context());
   const pb::Result& result = answer.instance.result();
   RecordEvents(result, node->ref(), context_.events);
+  if (!IsFound(answer.state()) && result.has_update()) {
+    const absl::Status updated = co_await WriteUpdate(node, answer);
+    if (!updated.ok()) co_return StillTainted(*node, updated);
+  }
   if (IsPending(result)) {
     problems_.Note(node->name, node->ref(), "Pending", result.message());
     context_.events.Record(node->ref(), kube::EventType::kNormal, "WaitingForInstance",
@@ -251,6 +263,21 @@ Task<Next> NodeController::Initialize(NodePtr node) {
   context_.events.Record(node->ref(), kube::EventType::kNormal, "Synced",
                          "Node synced successfully");
   co_return Next::Rest();
+}
+
+// For an answer that initialises nothing. Otherwise the update goes in with the addresses.
+Task<absl::Status> NodeController::WriteUpdate(NodePtr node, const InstanceAnswer& answer) {
+  const pb::ObjectUpdate& update = answer.instance.result().update();
+  HAWSER_CO_RETURN_IF_ERROR(
+      ValidateUpdate(update, *context_.providers[answer.plugin].plugin.description()));
+  const Semaphore::Permit permit = co_await initializing_.Acquire();
+  co_return co_await Write(context_, context_.nodes, *node, [&](const kube::Node& current) {
+    Patch patch(kube::Subresource::kStatus);
+    if (context_.providers.ownership().OwnerOf(current).state != NodeOwner::State::kForeign) {
+      ApplyUpdate(update, current, context_.executor.WallNow(), patch);
+    }
+    return patch;
+  });
 }
 
 Task<absl::Status> NodeController::WriteInitialization(NodePtr node, const InstanceAnswer& answer) {
@@ -320,11 +347,12 @@ Task<Next> NodeController::Maintain(NodePtr node, NodeOwner owner) {
 Task<absl::Status> NodeController::Refresh(NodePtr node, PluginId plugin) {
   Provider& provider = context_.providers[plugin];
   if (!provider.plugin.capabilities().instances()) co_return absl::OkStatus();
-  const InstanceAnswer answer = co_await provider.instances.LookUp(node, pb::PURPOSE_REFRESH);
+  InstanceAnswer answer = co_await provider.instances.LookUp(node, pb::PURPOSE_REFRESH);
   RecordEvents(answer.instance.result(), node->ref(), context_.events);
   if (!provider.plugin.health().ok()) refresh_due_.insert(node->name);  // For when it is back.
   if (!IsFound(answer.state())) co_return absl::OkStatus();
 
+  if (!settings_.refresh_labels) KeepOnlyAddresses(answer.instance);
   const absl::StatusOr<Instance> instance = Read(answer, *node);
   const absl::Status usable =
       instance.ok() ? PlanAddresses(*node, *instance).status() : instance.status();
@@ -341,9 +369,8 @@ Task<absl::Status> NodeController::Refresh(NodePtr node, PluginId plugin) {
     return PlanAddresses(current, *instance);
   };
   const auto plan_labels = [&](const kube::Node& current) {
-    return settings_.refresh_labels && StillOwnedBy(plugin, current)
-               ? PlanLabelRefresh(current, *instance)
-               : Patch(kube::Subresource::kNone);
+    return StillOwnedBy(plugin, current) ? PlanLabelRefresh(current, *instance)
+                                         : Patch(kube::Subresource::kNone);
   };
   const Semaphore::Permit permit = co_await refreshing_.Acquire();
   HAWSER_CO_RETURN_IF_ERROR(co_await Write(context_, context_.nodes, *node, plan_addresses));

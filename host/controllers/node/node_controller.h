@@ -43,6 +43,7 @@ class NodeController final : public RunningController {
   Task<Next> Reconcile(std::string name);
   Task<Next> Initialize(NodePtr node);
   Task<absl::StatusOr<PluginId>> ChoosePlugin(NodePtr node, TraceContext trace);
+  Task<absl::Status> WriteUpdate(NodePtr node, const InstanceAnswer& answer);
   Task<absl::Status> WriteInitialization(NodePtr node, const InstanceAnswer& answer);
   Task<Next> Maintain(NodePtr node, NodeOwner owner);
   Task<absl::Status> Refresh(NodePtr node, PluginId plugin);

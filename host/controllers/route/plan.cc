@@ -44,14 +44,17 @@ class Fence {
     }
   }
 
+  [[nodiscard]] bool MayBeAnothers(const Cidr& destination) const {
+    return facts_.unsure ||
+           std::any_of(other_cidrs_.begin(), other_cidrs_.end(),
+                       [&](const Cidr& cidr) { return cidr.Overlaps(destination); });
+  }
+
   // `ours` says that the destination is a pod CIDR of one of the plugin's Nodes.
   [[nodiscard]] bool MayDelete(const pb::Route& route, const Cidr& destination, bool ours) const {
     const auto contains = [&](const Cidr& cidr) { return cidr.Contains(destination); };
-    const auto overlaps = [&](const Cidr& cidr) { return cidr.Overlaps(destination); };
-    return !facts_.undecided &&
-           std::any_of(facts_.cluster_cidrs.begin(), facts_.cluster_cidrs.end(), contains) &&
-           std::none_of(other_cidrs_.begin(), other_cidrs_.end(), overlaps) &&
-           (ours || !other_names_.contains(route.node_name()));
+    return std::any_of(facts_.cluster_cidrs.begin(), facts_.cluster_cidrs.end(), contains) &&
+           !MayBeAnothers(destination) && (ours || !other_names_.contains(route.node_name()));
   }
 
  private:
@@ -90,6 +93,8 @@ std::vector<RouteChange> PlanRoutes(const RouteFacts& facts,
         change.create_for = nullptr;
       } else if (fence.MayDelete(*route, cidr, !nodes.empty())) {
         change.deletes.push_back(*route);
+      } else if (!nodes.empty()) {
+        change.blocked = fence.MayBeAnothers(cidr);
       }
     }
     if (change.create_for != nullptr || !change.deletes.empty())

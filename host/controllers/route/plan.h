@@ -14,8 +14,9 @@ struct RouteFacts {
   std::vector<Cidr> cluster_cidrs;
   std::vector<NodePtr> owned;   // The plugin's Nodes, as they were sent with the listing.
   std::vector<NodePtr> others;  // Every other Node.
-  // Some initialised Node may turn out to be this plugin's, so any route may turn out to be wanted.
-  bool undecided = false;
+  // Any route may turn out to be wanted: some initialised Node is undecided and may be this
+  // plugin's, or the cache may be missing Nodes.
+  bool unsure = false;
 };
 
 // The work for one destination: delete what is in the way, then create.
@@ -23,6 +24,9 @@ struct RouteChange {
   Cidr destination;
   std::vector<pb::Route> deletes;
   NodePtr create_for;  // Null if no route is wanted, or it is there.
+  // A route that may be another's is in the way, and a create might replace it: nothing can be
+  // done.
+  bool blocked = false;
 };
 
 // Sorted by destination. A route is deleted only if it lies wholly inside a cluster CIDR, and is

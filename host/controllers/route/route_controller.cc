@@ -109,14 +109,21 @@ RouteController::RouteController(const ControllerContext& context, RouteControll
                .reconcile = [this](std::string plugin) { return Reconcile(std::move(plugin)); }}),
       subscriptions_(context.providers.OnUsable([this](PluginId usable) {
         tables_[usable].unfinished.clear();
-        for (const Plugin* plugin : context_.providers.plugins()) passes_.Add(plugin->name());
+        PassForAll();
       })) {
   subscriptions_.push_back(context_.nodes.OnChange(
       [this](const NodePtr& before, const NodePtr& after) { NodeChanged(before, after); }));
   subscriptions_.push_back(context_.providers.ownership().OnAnswer([this](const kube::Node& node) {
     if (!node.pod_cidrs.empty() || !kube::IsUninitialized(node)) PassForCandidatesOf(node);
   }));
+  subscriptions_.push_back(context_.nodes.OnSync([this] {
+    if (context_.nodes.health().ok()) PassForAll();
+  }));
   Metrics().passes.Add({}, 0);
+  PassForAll();
+}
+
+void RouteController::PassForAll() {
   for (const Plugin* plugin : context_.providers.plugins()) passes_.Add(plugin->name());
 }
 
@@ -124,8 +131,7 @@ void RouteController::NodeChanged(const NodePtr& before, const NodePtr& after) {
   if (after == nullptr) {
     problems_.Clear(before->name);
     // Whoever owned it, it may have been what kept a plugin from deleting a route.
-    for (const Plugin* plugin : context_.providers.plugins()) passes_.Add(plugin->name());
-    return;
+    return PassForAll();
   }
   if (after->pod_cidrs.empty()) return;
   // A condition that is False is not fought over at once, whatever reason a network plugin gave it.
@@ -145,13 +151,14 @@ void RouteController::PassForCandidatesOf(const kube::Node& node) {
 }
 
 RouteFacts RouteController::FactsFor(PluginId plugin) const {
-  RouteFacts facts{.cluster_cidrs = settings_.cluster_cidrs};
+  RouteFacts facts{.cluster_cidrs = settings_.cluster_cidrs,
+                   .unsure = !context_.nodes.health().ok()};
   for (const auto& [name, node] : context_.nodes.objects()) {
     const NodeOwner owner = context_.providers.ownership().OwnerOf(*node);
     // Clouds name a target by providerID or address, and a joining Node may have neither yet.
     const bool joining = kube::IsUninitialized(*node) && node->provider_id.empty();
     (owner.owner == plugin && !joining ? facts.owned : facts.others).push_back(node);
-    if (owner.MayGoTo(plugin) && !kube::IsUninitialized(*node)) facts.undecided = true;
+    if (owner.MayGoTo(plugin) && !kube::IsUninitialized(*node)) facts.unsure = true;
   }
   return facts;
 }
@@ -236,6 +243,7 @@ Task<absl::StatusOr<std::vector<RouteChange>>> RouteController::Observe(Pass& pa
   const std::map<Cidr, Unfinished> earlier = std::exchange(unfinished, {});
   for (RouteChange& change : PlanRoutes(facts, listed->routes())) {
     if (change.create_for != nullptr) ++pass.missing[change.create_for->name];
+    if (change.blocked) continue;
     const auto found = earlier.find(change.destination);
     if (found != earlier.end() &&
         found->second.node_uid == (change.create_for == nullptr ? "" : change.create_for->uid)) {

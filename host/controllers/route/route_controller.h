@@ -52,6 +52,7 @@ class RouteController final : public RunningController {
   };
 
   void NodeChanged(const NodePtr& before, const NodePtr& after);
+  void PassForAll();
   void PassForCandidatesOf(const kube::Node& node);
   [[nodiscard]] RouteFacts FactsFor(PluginId plugin) const;
 

@@ -27,14 +27,15 @@ Assignment Wait(absl::string_view why) {
 
 class Assigner {
  public:
-  Assigner(const kube::Service& service, std::optional<PluginId> known_owner,
-           const ServicePolicy& policy, const std::vector<Plugin*>& plugins)
+  Assigner(const kube::Service& service, const History& history, const ServicePolicy& policy,
+           const std::vector<Plugin*>& plugins)
       : service_(service),
         policy_(policy),
         plugins_(plugins),
         named_(absl::StripAsciiWhitespace(service.annotations.Get(kube::kProviderKey))),
-        record_(known_owner.has_value() ? absl::string_view(plugins[*known_owner]->name())
-                                        : service.annotations.Get(kube::kOwnerAnnotation)) {
+        retyped_(history.retyped),
+        record_(history.owner.has_value() ? absl::string_view(plugins[*history.owner]->name())
+                                          : service.annotations.Get(kube::kOwnerAnnotation)) {
     if (!kube::IsLabelValue(record_)) record_ = "";  // No plugin can have such a name.
   }
 
@@ -45,7 +46,8 @@ class Assigner {
         service_.spec.load_balancer_class.empty() ? ChooseUnclassed() : ChooseByClass();
     if (!chosen.ok()) return Wait(chosen.status().message());
     const std::optional<PluginId> plugin = *chosen;
-    return plugin.has_value() ? EnsureAt(*plugin) : Assignment();
+    if (plugin.has_value()) return EnsureAt(*plugin);
+    return record_.empty() ? Assignment() : CleanUp();
   }
 
  private:
@@ -111,6 +113,8 @@ class Assigner {
       cleanup.delete_at = {*owner};
       return cleanup;
     }
+    // The generic finalizer is then that of the controller which serves such Services.
+    if (policy_.ignore_unclassed && named_.empty() && FinalizerHolders().empty()) return {};
     for (PluginId id = 0; id < plugins_.size(); ++id) {
       if (MayServe(id)) cleanup.delete_at.push_back(id);
     }
@@ -129,7 +133,7 @@ class Assigner {
     if (!declaring.empty()) return ChooseAmong(declaring);
     if (Lists(policy_.extra_classes, name) && policy_.default_plugin) return policy_.default_plugin;
     if (ours) return NotAttached("its loadBalancerClass", suffix);
-    if (record_.empty()) return std::nullopt;
+    if (record_.empty() || retyped_) return std::nullopt;
     // A flag or a plugin's version may have changed, which is no reason to drop traffic.
     return absl::FailedPreconditionError(
         absl::StrCat("plugin ", record_, " has served it, but no plugin serves its class ", name,
@@ -194,15 +198,16 @@ class Assigner {
   const kube::Service& service_;
   const ServicePolicy& policy_;
   const std::vector<Plugin*>& plugins_;
-  absl::string_view named_;   // By hawser/provider.
+  absl::string_view named_;  // By hawser/provider.
+  const bool retyped_;
   absl::string_view record_;  // The owner on record.
 };
 
 }  // namespace
 
-Assignment Assign(const kube::Service& service, std::optional<PluginId> known_owner,
-                  const ServicePolicy& policy, const std::vector<Plugin*>& plugins) {
-  return Assigner(service, known_owner, policy, plugins).Run();
+Assignment Assign(const kube::Service& service, const History& history, const ServicePolicy& policy,
+                  const std::vector<Plugin*>& plugins) {
+  return Assigner(service, history, policy, plugins).Run();
 }
 
 }  // namespace hawser::host

@@ -34,9 +34,15 @@ struct Assignment {
   std::string why;
 };
 
-// `known_owner` is the plugin that this process has served the Service through, if any. It outranks
-// the hawser/owner annotation, which anyone can edit.
-Assignment Assign(const kube::Service& service, std::optional<PluginId> known_owner,
-                  const ServicePolicy& policy, const std::vector<Plugin*>& plugins);
+// What this process has seen of the Service.
+struct History {
+  // The plugin that it has served it through. This outranks hawser/owner, which anyone can edit.
+  std::optional<PluginId> owner;
+  // It has stopped being the load balancer that was last ensured: its type or class changed.
+  bool retyped = false;
+};
+
+Assignment Assign(const kube::Service& service, const History& history, const ServicePolicy& policy,
+                  const std::vector<Plugin*>& plugins);
 
 }  // namespace hawser::host

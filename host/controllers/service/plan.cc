@@ -57,6 +57,18 @@ bool SameInputs(const kube::Service& a, const kube::Service& b) {
          (a.annotations == b.annotations || UsersAnnotations(a) == UsersAnnotations(b));
 }
 
+kube::Service WithAnnotationsOf(const pb::ObjectUpdate& update, kube::Service service) {
+  std::vector<kube::StringMap::Entry> entries = UsersAnnotations(service);
+  for (const auto& entry : update.set_annotations())
+    entries.emplace_back(entry.first, entry.second);
+  for (const std::string& key : update.remove_annotations()) {
+    std::erase_if(entries,
+                  [&key](const kube::StringMap::Entry& entry) { return entry.first == key; });
+  }
+  service.annotations = kube::StringMap(std::move(entries));
+  return service;
+}
+
 Patch PlanMarks(const kube::Service& service, const Plugin& owner) {
   Patch patch(kube::Subresource::kStatus);
   if (service.deleting || owner.description() == nullptr) return patch;
@@ -83,7 +95,8 @@ Patch PlanRelease(const kube::Service& service, const std::vector<const Plugin*>
   for (const Plugin* plugin : former_owners) RemoveFinalizersOf(*plugin, service, patch);
   patch.SetAnnotation(service.annotations, kube::kOwnerAnnotation, std::nullopt);
   patch.SetCondition(service, {.type = std::string(kube::kLoadBalancerCondition)}, now);
-  patch.SetIngress(service, {});
+  // A change of type clears the status. An address that is there after one is another controller's.
+  if (service.deleting) patch.SetIngress(service, {});
   return patch;
 }
 

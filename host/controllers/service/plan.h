@@ -18,6 +18,9 @@ namespace hawser::host {
 // count.
 bool SameInputs(const kube::Service& a, const kube::Service& b);
 
+// The Service as it will be once the update's annotations are written.
+kube::Service WithAnnotationsOf(const pb::ObjectUpdate& update, kube::Service service);
+
 // The marks that go on before the first ensure, and come back if removed: the finalizer and the
 // owner.
 Patch PlanMarks(const kube::Service& service, const Plugin& owner);

@@ -11,6 +11,7 @@
 
 #include "absl/time/time.h"
 
+#include "host/controllers/service/assignment.h"
 #include "host/kube/model/objects.h"
 #include "host/providers/plugin.h"
 
@@ -29,7 +30,7 @@ struct Surroundings {
 struct Progress {
   enum class Phase : uint8_t { kNew, kReady, kPending, kFailing, kReleased };
 
-  std::optional<PluginId> owner;  // Once the marks are on.
+  History history;
   Phase phase = Phase::kNew;
   int failures = 0;
   bool throttled = false;

@@ -84,7 +84,7 @@ const Progress* ServiceController::ProgressOf(const kube::Service& service) cons
 
 Assignment ServiceController::AssignmentOf(const kube::Service& service,
                                            const Progress* progress) const {
-  return Assign(service, progress == nullptr ? std::nullopt : progress->owner, settings_.policy,
+  return Assign(service, progress == nullptr ? History() : progress->history, settings_.policy,
                 context_.providers.plugins());
 }
 
@@ -105,7 +105,8 @@ void ServiceController::ServiceChanged(const ServicePtr& before, const ServicePt
 
 void ServiceController::BackendsChanged(PluginId plugin) {
   for (const auto& [uid, progress] : progress_) {
-    if (progress.tried != nullptr && progress.owner == plugin) queue_.Add(progress.tried->key());
+    if (progress.tried != nullptr && progress.history.owner == plugin)
+      queue_.Add(progress.tried->key());
   }
 }
 
@@ -137,9 +138,14 @@ Task<Next> ServiceController::Reconcile(std::string key) {
   }
   if (service == nullptr) co_return Next::Rest();
   Progress& progress = progress_[service->uid];
+  if (!kube::IsLoadBalancer(*service) ||
+      (progress.tried != nullptr &&
+       progress.tried->spec.load_balancer_class != service->spec.load_balancer_class)) {
+    progress.history.retyped = true;
+  }
   const Assignment assignment = AssignmentOf(*service, &progress);
   const Next next = co_await Act(service, progress, assignment);
-  if (assignment.action == Assignment::Action::kIgnore && !progress.owner.has_value()) {
+  if (assignment.action == Assignment::Action::kIgnore && !progress.history.owner.has_value()) {
     progress_.erase(service->uid);
   }
   co_return next;
@@ -175,7 +181,8 @@ Task<Next> ServiceController::Act(ServicePtr service, Progress& progress, Assign
   progress.tried = nullptr;
   if (progress.phase != Progress::Phase::kReleased) SetPhase(progress, Progress::Phase::kNew);
   // Whatever stops its ensures, what was made for it must still be cleaned up one day.
-  if (progress.owner.has_value() && !(co_await Mark(*service, *progress.owner)).ok()) {
+  if (progress.history.owner.has_value() &&
+      !(co_await Mark(*service, *progress.history.owner)).ok()) {
     co_return Next::Retry(kCleanupBackoff.limit);
   }
   if (assignment.action == Assignment::Action::kIgnore) {
@@ -213,7 +220,8 @@ Task<Next> ServiceController::Serve(ServicePtr service, Progress& progress, Assi
       *spec.mutable_service()->mutable_endpoints() = *std::move(endpoints);
     }
   }
-  if (progress.owner.has_value()) status.Update(co_await Mark(*service, *progress.owner));
+  if (progress.history.owner.has_value())
+    status.Update(co_await Mark(*service, *progress.history.owner));
 
   const Due due = WhatIsDue(*service, surroundings, progress, context_.executor.Now());
   if (due.occasion == Occasion::kNone &&
@@ -247,7 +255,7 @@ Task<Next> ServiceController::Ensure(const Attempt& attempt, const Assignment& a
     co_return co_await Unfinished(attempt, "failed to add load balancer cleanup finalizer",
                                   FailedAnswer(marked));
   }
-  progress.owner = assignment.plugin;
+  progress.history = {.owner = assignment.plugin};
   // Time has passed. Nothing is sent for an old spec, or once deletion has begun.
   const ServicePtr current = services_.Find(service.key(), service.uid);
   if (current == nullptr || !SameInputs(service, *current)) {
@@ -260,7 +268,7 @@ Task<Next> ServiceController::Ensure(const Attempt& attempt, const Assignment& a
   LoadBalancerAnswer answer =
       co_await provider.load_balancers.Ensure(std::move(spec), /*dry_run=*/false, attempt.trace);
   if (!answer.request_id.empty()) progress.tried_in.backends = answer.backends.digest;
-  Vet(service, assignment.plugin, answer);
+  Vet(attempt, assignment.plugin, answer);
   reporter_.Ensured(service, provider, attempt.occasion, answer,
                     context_.executor.Now() - progress.tried_at);
   if (IsUnfinished(answer)) co_return co_await Unfinished(attempt, kEnsureStep, std::move(answer));
@@ -312,7 +320,7 @@ Task<LoadBalancerAnswer> ServiceController::Move(const Attempt& attempt, PluginI
     return PlanHandover(latest, context_.providers[from].plugin, context_.providers[to].plugin);
   });
   if (!written.ok()) co_return FailedAnswer(written);
-  attempt.progress.owner = to;
+  attempt.progress.history.owner = to;
   co_return answer;
 }
 
@@ -359,7 +367,7 @@ Task<LoadBalancerAnswer> ServiceController::DeleteAt(const Attempt& attempt, Plu
   const kube::Service& service = *attempt.service;
   LoadBalancerAnswer answer =
       co_await context_.providers[plugin].load_balancers.Delete(service, attempt.trace);
-  Vet(service, plugin, answer);
+  Vet(attempt, plugin, answer);
   if (IsUnfinished(answer)) co_return answer;
   const absl::Status written = co_await WriteService(service, [&](const kube::Service& latest) {
     Patch patch(kube::Subresource::kStatus);
@@ -385,15 +393,20 @@ Task<absl::Status> ServiceController::Mark(const kube::Service& service, PluginI
   });
 }
 
-void ServiceController::Vet(const kube::Service& service, PluginId plugin,
+void ServiceController::Vet(const Attempt& attempt, PluginId plugin,
                             LoadBalancerAnswer& answer) const {
-  RecordEvents(answer.result, service.ref(), context_.events);
+  RecordEvents(answer.result, attempt.service->ref(), context_.events);
   if (!answer.result.has_update()) return;
   const absl::Status valid =
       ValidateUpdate(answer.result.update(), *context_.providers[plugin].plugin.description());
-  if (valid.ok()) return;
-  answer.result = Nonsense(valid.message());
-  answer.ingress.clear();
+  if (!valid.ok()) {
+    answer.result = Nonsense(valid.message());
+    answer.ingress.clear();
+    return;
+  }
+  // The plugin's own annotations are no news to it. One that held the time would never settle.
+  attempt.progress.tried = std::make_shared<const kube::Service>(
+      WithAnnotationsOf(answer.result.update(), *attempt.progress.tried));
 }
 
 Task<Next> ServiceController::Unfinished(const Attempt& attempt, std::string step,

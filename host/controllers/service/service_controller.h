@@ -72,7 +72,7 @@ class ServiceController final : public RunningController {
   Task<absl::Status> WriteService(const kube::Service& service, Plan plan);
   Task<absl::Status> Mark(const kube::Service& service, PluginId owner);
   // Raises the plugin's Events, and refuses an update that is not valid.
-  void Vet(const kube::Service& service, PluginId plugin, LoadBalancerAnswer& answer) const;
+  void Vet(const Attempt& attempt, PluginId plugin, LoadBalancerAnswer& answer) const;
   // Publishes a result that is pending or failed, and says when to try again.
   Task<Next> Unfinished(const Attempt& attempt, std::string step, LoadBalancerAnswer answer);
   void Begin(const Attempt& attempt, const Surroundings& surroundings) const;
