@@ -1,0 +1,1 @@
+hawser_test(controllers_test DEPS hawser_host_fakes hawser_manager)

@@ -1,0 +1,170 @@
+#include "test/host/controllers/world.h"
+
+namespace hawser::host {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+using testing::SizeIs;
+
+struct ServiceTest : World {
+  ServiceTest() {
+    AddMachine("n1");
+    cluster.Put(LoadBalancerService("web"));
+  }
+  void Name(const std::string& plugin) {
+    EditService("web", [&](kube::Service& service) {
+      service.annotations = {{kube::kProviderKey, plugin}};
+    });
+  }
+};
+
+TEST_F(ServiceTest, ARestartAndDriftChecksWriteNothingUntilThereIsDrift) {
+  Lead();
+  cluster.patches.clear();
+  Lead();
+  Run(absl::Hours(1));
+  EXPECT_THAT(cluster.patches, IsEmpty());
+  EXPECT_THAT(cluster.Events("web", "EnsuredLoadBalancer"), SizeIs(2));
+  EXPECT_THAT(cluster.Events("web", "RepairedDrift"), IsEmpty());
+  a.load_balancers.clear();
+  Run(absl::Minutes(10));
+  EXPECT_THAT(a.load_balancers["web"], ElementsAre("n1"));
+  EXPECT_THAT(cluster.Events("web", "RepairedDrift"), SizeIs(1));
+}
+
+TEST_F(ServiceTest, FailuresBackOffFromFiveSecondsToFiveMinutes) {
+  a.scripted["web"].set_outcome(pb::OUTCOME_FAILED);
+  Lead();
+  for (const int wait : {5, 10, 20, 40, 80, 160, 300, 300}) {
+    const size_t before = a.ensure_calls.size();
+    Run(absl::Seconds(wait - 2));
+    EXPECT_EQ(a.ensure_calls.size(), before) << wait;
+    Run(absl::Seconds(2));
+    EXPECT_EQ(a.ensure_calls.size(), before + 1) << wait;
+  }
+}
+
+TEST_F(ServiceTest, ANewNodeUpdatesEveryLoadBalancerOnceInOneCall) {
+  for (int i = 0; i < 199; ++i) cluster.Put(LoadBalancerService(absl::StrCat("s", i)));
+  Lead();
+  a.ensure_calls.clear();
+  cluster.Put(JoiningNode("n2"));
+  a.SetInstance("n2", pb::INSTANCE_STATE_RUNNING);
+  Run();
+  ASSERT_THAT(a.ensure_calls, SizeIs(1));
+  EXPECT_EQ(a.ensure_calls[0].load_balancers_size(), 200);
+  EXPECT_TRUE(a.ensure_calls[0].load_balancers(0).only_backends_changed());
+}
+
+TEST_F(ServiceTest, SlowServicesDelayNoOther) {
+  Lead();
+  for (int i = 0; i < 20; ++i) {
+    a.slow[absl::StrCat("slow", i)] = absl::Minutes(4);
+    cluster.Put(LoadBalancerService(absl::StrCat("slow", i)));
+    Run(absl::Milliseconds(200));
+  }
+  cluster.Put(LoadBalancerService("quick"));
+  Run(absl::Milliseconds(300));
+  EXPECT_THAT(cluster.services["quick"].ingress, SizeIs(1));
+}
+
+TEST_F(ServiceTest, TheAutoscalersTaintWaitsForTheNextUpdate) {
+  AddMachine("n2");
+  Lead();
+  EditNode("n2", [](kube::Node& node) {
+    node.taints = {{std::string(kube::kAutoscalerTaint), "", "NoSchedule"}};
+  });
+  Run(absl::Minutes(1));
+  EXPECT_THAT(a.load_balancers["web"], ElementsAre("n1", "n2"));
+  AddMachine("n3");
+  Run();
+  EXPECT_THAT(a.load_balancers["web"], ElementsAre("n1", "n3"));
+  EditNode("n2", [](kube::Node& node) { node.taints = {}; });
+  Run();
+  EXPECT_THAT(a.load_balancers["web"], ElementsAre("n1", "n2", "n3"));
+}
+
+TEST_F(ServiceTest, ANodeThatIsNotManagedIsNeverABackend) {
+  cluster.Put(ReadyNode("virtual"));
+  a.SetInstance("virtual", pb::INSTANCE_STATE_NOT_MANAGED);
+  Lead();
+  ASSERT_THAT(a.ensure_calls, SizeIs(1));
+  EXPECT_EQ(a.ensure_calls[0].nodes_size(), 1);
+}
+
+TEST_F(ServiceTest, ASecondPluginWithTheSamePrefixDropsNoBackendWhileItIsSilent) {
+  plugins.push_back(&b);
+  Lead();
+  b.declared.add_provider_id_prefixes("a://");
+  b.instances_error = absl::UnavailableError("no route to cloud");
+  b.Start();
+  Run(absl::Minutes(1));
+  EXPECT_TRUE(a.ensure_calls.back().nodes(0).undecided());
+  b.instances_error = absl::OkStatus();
+  Run(absl::Minutes(1));
+  EXPECT_EQ(cluster.nodes["n1"].labels.Get(kube::kProviderKey), "a");
+  for (const auto& call : a.ensure_calls) EXPECT_EQ(call.nodes_size(), 1);
+}
+
+TEST_F(ServiceTest, AMoveNeedsADryRunAndLeavesNothingBehind) {
+  plugins.push_back(&b);
+  b.Start();
+  Lead();
+  b.scripted["web"].set_outcome(pb::OUTCOME_FAILED);
+  Name("b");
+  Run(absl::Minutes(1));
+  EXPECT_EQ(a.delete_calls, 0);
+  for (const auto& call : b.ensure_calls) EXPECT_TRUE(call.dry_run());
+
+  b.scripted.clear();
+  Run(absl::Minutes(2));
+  EXPECT_THAT(a.load_balancers, IsEmpty());
+  EXPECT_THAT(cluster.services["web"].ingress, ElementsAre(kube::Ingress{.hostname = "web.b"}));
+  EXPECT_EQ(cluster.services["web"].annotations.Get(kube::kOwnerAnnotation), "b");
+}
+
+TEST_F(ServiceTest, AServiceThatVanishesIsCleanedUpEvenIfItsPluginWasDown) {
+  Lead();
+  a.Stop();
+  cluster.RemoveService("web");
+  Run(absl::Minutes(5));
+  a.Start();
+  Run();
+  EXPECT_THAT(a.load_balancers, IsEmpty());
+  Run(absl::Hours(1));
+  EXPECT_EQ(a.delete_calls, 1);
+}
+
+TEST_F(ServiceTest, EndpointsThatCannotBeReadAreNeverSentAsEmpty) {
+  a.declared.mutable_inputs()->add_endpoints()->set_annotation("pods");
+  Lead();
+  EXPECT_EQ(slice_watches, 0);
+  a.ensure_calls.clear();
+  EditService("web", [](kube::Service& service) { service.annotations = {{"pods", ""}}; });
+  Run();
+  cluster.slice_cache.SetHealth(absl::PermissionDeniedError("forbidden"));
+  Run();
+  EXPECT_GT(slice_watches, 0);
+  EXPECT_THAT(a.ensure_calls, IsEmpty());
+  EXPECT_THAT(cluster.Events("web", "SyncLoadBalancerFailed"),
+              ElementsAre(testing::HasSubstr("forbidden")));
+
+  cluster.slice_cache.BeginList();
+  for (const bool ready : {false, true}) {
+    cluster.slice_cache.Put({.ns = "default",
+                             .name = ready ? "y" : "x",
+                             .service_name = "web",
+                             .ports = {{"http", 8080}},
+                             .endpoints = {{.address = "10.0.1.5", .ready = ready}}});
+  }
+  cluster.slice_cache.EndList();
+  Run();
+  ASSERT_THAT(a.ensure_calls, SizeIs(1));
+  const pb::Endpoints& sent = a.ensure_calls[0].load_balancers(0).service().endpoints();
+  ASSERT_EQ(sent.items_size(), 1);
+  EXPECT_TRUE(sent.items(0).ready());
+}
+
+}  // namespace
+}  // namespace hawser::host

@@ -1,0 +1,1 @@
+hawser_library(hawser_host_fakes DEPS hawser_providers hawser_test_support)

@@ -1,0 +1,1 @@
+hawser_test(providers_test DEPS hawser_host_fakes)

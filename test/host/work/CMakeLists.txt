@@ -1,0 +1,1 @@
+hawser_test(work_test DEPS hawser_work)
