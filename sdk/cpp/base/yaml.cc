@@ -9,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "yaml-cpp/emitterstyle.h"
 #include "yaml-cpp/eventhandler.h"
 #include "yaml-cpp/exceptions.h"
@@ -184,6 +185,22 @@ absl::Status CheckBracketDepth(absl::string_view text) {
   return absl::OkStatus();
 }
 
+// Two faults that cannot be seen, and that the library reports as something else.
+std::string InvisibleFault(absl::string_view text, int64_t error_line) {
+  std::string hint;
+  int64_t number = 0;
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+    if (++number > error_line) break;
+    if (number < error_line - 1) continue;
+    if (absl::StartsWith(line.substr(std::min(line.find_first_not_of(' '), line.size())), "\t")) {
+      hint = absl::StrCat("; line ", number, " is indented with a tab, and YAML needs spaces");
+    } else if (absl::StrContains(line, "\u00a0")) {
+      hint = absl::StrCat("; line ", number, " has a no-break space (U+00A0)");
+    }
+  }
+  return hint;
+}
+
 absl::Status YamlValueError(const YamlNode& node, absl::string_view cause) {
   return absl::InvalidArgumentError(absl::StrCat("line ", node.line, ": ", EscapeControls(node.key),
                                                  node.key.empty() ? "" : ": ", cause));
@@ -233,9 +250,9 @@ absl::StatusOr<YamlNode> ParseYaml(absl::string_view text) {
     return builder.Take();
   } catch (const YAML::Exception& error) {
     const auto lines = std::count(text.begin(), text.end(), '\n') + (ending == "#" ? 0 : 1);
-    return absl::InvalidArgumentError(absl::StrCat(
-        "line ", std::clamp<int64_t>(error.mark.line + 1, 1, std::max<int64_t>(lines, 1)), ": ",
-        EscapeControls(error.msg)));
+    const auto line = std::clamp<int64_t>(error.mark.line + 1, 1, std::max<int64_t>(lines, 1));
+    return absl::InvalidArgumentError(
+        absl::StrCat("line ", line, ": ", EscapeControls(error.msg), InvisibleFault(text, line)));
   }
 }
 
