@@ -75,7 +75,9 @@ std::optional<std::string> TakeLabelValue(absl::string_view& text) {
       SkipBlanks(text);
       return value;
     }
-    if (text[i] == '\\' && (++i == text.size() || !absl::StrContains("\\\"n", text[i]))) break;
+    if (text[i] != '\\') continue;
+    ++i;
+    if (i == text.size() || !absl::StrContains("\\\"n", text[i])) break;
   }
   return std::nullopt;
 }

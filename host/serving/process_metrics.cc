@@ -25,14 +25,14 @@ namespace hawser::serving {
 namespace {
 
 // Taken while the program is loaded.
-const absl::Time process_start = absl::Now();  // NOLINT(cert-err58-cpp): it does not throw.
+const absl::Time kProcessStart = absl::Now();
 
 void SetConstantMetrics() {
   static const Gauge start("process_start_time_seconds", "When the process started, in Unix time.");
   static const Gauge build("kubernetes_build_info", "Always 1. The labels describe this build.",
                            {"major", "minor", "git_version", "git_commit", "git_tree_state",
                             "build_date", "go_version", "compiler", "platform"});
-  start.Set({}, absl::ToDoubleSeconds(process_start - absl::UnixEpoch()));
+  start.Set({}, absl::ToDoubleSeconds(kProcessStart - absl::UnixEpoch()));
   const std::vector<absl::string_view> version = absl::StrSplit(Version(), '.');
   utsname system{};
   uname(&system);
