@@ -172,6 +172,11 @@ void ServiceReporter::Failed(const kube::Service& service, absl::string_view ste
   Warning(service, "SyncLoadBalancerFailed", message);
 }
 
+void ServiceReporter::FailedForDeparted(const kube::Service& service, const pb::Result& result) {
+  Warning(service, "DeleteLoadBalancerFailed",
+          absl::StrCat("Error deleting load balancer: ", result.message()));
+}
+
 void ServiceReporter::NotServed(const kube::Service& service, absl::string_view why) {
   const std::string message = absl::StrCat("Its load balancer is not being served: ", why);
   if (problems_.Warn(service.key(), service.ref(), "LoadBalancerNotServed", message)) {

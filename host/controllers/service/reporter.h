@@ -25,6 +25,7 @@ class ServiceReporter {
   // `step` is such as "failed to ensure load balancer".
   void Failed(const kube::Service& service, absl::string_view step,
               const LoadBalancerAnswer& answer);
+  void FailedForDeparted(const kube::Service& service, const pb::Result& result);
   void NotServed(const kube::Service& service, absl::string_view why);
   void Forget(const std::string& key) { problems_.Clear(key); }
 

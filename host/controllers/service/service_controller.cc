@@ -230,7 +230,7 @@ Task<Next> ServiceController::Serve(ServicePtr service, Progress& progress, Assi
   }
   Span span("ensure load balancer");
   span.SetAttribute("k8s.service.name", service->key());
-  const Attempt attempt{service, progress, due.occasion, span.context()};
+  const Attempt attempt{service, progress, due.occasion, span};
   Begin(attempt, surroundings);
   reporter_.Ensuring(*service, provider, due.occasion);
   const auto node_sync = due.occasion == Occasion::kBackends ? reporter_.JoinNodeSync() : nullptr;
@@ -265,8 +265,8 @@ Task<Next> ServiceController::Ensure(const Attempt& attempt, const Assignment& a
 
   ToProto(*current, spec.mutable_service());
   spec.set_only_backends_changed(attempt.occasion == Occasion::kBackends);
-  LoadBalancerAnswer answer =
-      co_await provider.load_balancers.Ensure(std::move(spec), /*dry_run=*/false, attempt.trace);
+  LoadBalancerAnswer answer = co_await provider.load_balancers.Ensure(
+      std::move(spec), /*dry_run=*/false, attempt.span.context());
   if (!answer.request_id.empty()) progress.tried_in.backends = answer.backends.digest;
   Vet(attempt, assignment.plugin, answer);
   reporter_.Ensured(service, provider, attempt.occasion, answer,
@@ -302,7 +302,7 @@ Task<LoadBalancerAnswer> ServiceController::Move(const Attempt& attempt, PluginI
   const kube::Service& service = *attempt.service;
   ToProto(service, spec.mutable_service());
   LoadBalancerAnswer answer = co_await context_.providers[to].load_balancers.Ensure(
-      std::move(spec), /*dry_run=*/true, attempt.trace);
+      std::move(spec), /*dry_run=*/true, attempt.span.context());
   if (!IsDone(answer.result) && !IsPending(answer.result)) {
     co_return FailedAnswer(absl::FailedPreconditionError(
         absl::StrCat("the dry run at plugin ", context_.providers[to].plugin.name(),
@@ -336,7 +336,7 @@ Task<Next> ServiceController::CleanUp(ServicePtr service, Progress& progress,
   if (due.occasion == Occasion::kNone) co_return Next::After(due.wait);
   Span span("delete load balancer");
   span.SetAttribute("k8s.service.name", service->key());
-  const Attempt attempt{service, progress, due.occasion, span.context()};
+  const Attempt attempt{service, progress, due.occasion, span};
   Begin(attempt, surroundings);
   if (due.occasion == Occasion::kChanged) reporter_.Deleting(*service);
 
@@ -366,7 +366,7 @@ Task<Next> ServiceController::CleanUp(ServicePtr service, Progress& progress,
 Task<LoadBalancerAnswer> ServiceController::DeleteAt(const Attempt& attempt, PluginId plugin) {
   const kube::Service& service = *attempt.service;
   LoadBalancerAnswer answer =
-      co_await context_.providers[plugin].load_balancers.Delete(service, attempt.trace);
+      co_await context_.providers[plugin].load_balancers.Delete(service, attempt.span.context());
   Vet(attempt, plugin, answer);
   if (IsUnfinished(answer)) co_return answer;
   const absl::Status written = co_await WriteService(service, [&](const kube::Service& latest) {
@@ -424,7 +424,11 @@ Task<Next> ServiceController::Unfinished(const Attempt& attempt, std::string ste
     reporter_.Pending(service, answer.result);
   } else {
     SetPhase(progress, Progress::Phase::kFailing);
+    attempt.span.SetStatus(absl::UnknownError(answer.result.message()));
     reporter_.Failed(service, step, answer);
+    if (service.deleting && services_.Find(service.key(), service.uid) == nullptr) {
+      reporter_.FailedForDeparted(service, answer.result);
+    }
     progress.throttled = answer.result.failure_kind() == pb::FAILURE_KIND_THROTTLED;
     const bool cleanup = service.deleting || !kube::IsLoadBalancer(service);
     // An update of the backends that fails is followed at once by a whole ensure.

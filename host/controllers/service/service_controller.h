@@ -46,7 +46,7 @@ class ServiceController final : public RunningController {
     ServicePtr service;
     Progress& progress;
     Occasion occasion;
-    TraceContext trace;
+    Span& span;
   };
 
   void ServiceChanged(const ServicePtr& before, const ServicePtr& after);
