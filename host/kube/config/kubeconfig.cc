@@ -230,7 +230,7 @@ absl::StatusOr<Config> ParseKubeconfig(absl::string_view text, const std::filesy
       !kind.empty() && !absl::EqualsIgnoreCase(kind, "Config")) {
     root.Fail("kind", absl::StrCat("is ", Quoted(kind), ", and a kubeconfig's is Config"));
   }
-  if (root.Text("current-context").empty() && master.empty()) {
+  if (root.Text("current-context").empty()) {
     fault.Update(absl::InvalidArgumentError("current-context is not set"));
   }
   const Section context = Follow(root, "contexts", "context", root, "current-context");

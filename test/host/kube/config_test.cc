@@ -81,6 +81,7 @@ TEST_F(ConfigTest, ReadsAFolderAndTextAsWindowsSavesIt) {
 TEST_F(ConfigTest, MasterReplacesTheServerOrStandsAlone) {
   EXPECT_EQ(Load(Text(server_, "token: t"), "https://other.test")->server, "https://other.test");
   EXPECT_EQ(LoadConfig("", "127.0.0.1:8080")->server, "http://127.0.0.1:8080");
+  EXPECT_THAT(Load("users: []", "https://other.test"), FailsWith("current-context is not set"));
   EXPECT_THAT(LoadConfig("", "ftp://a"), FailsWith("--master: "));
 }
 
