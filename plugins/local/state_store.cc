@@ -8,6 +8,7 @@
 #include <system_error>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 
@@ -63,22 +64,28 @@ absl::StatusOr<std::shared_ptr<const State>> StateStore::Read() {
 
 absl::Status StateStore::Update(absl::FunctionRef<void(State&)> edit) {
   Edit mine{.run = edit};
-  {
-    const absl::MutexLock lock(&queue_mutex_);
-    queue_.push_back(&mine);
-  }
-  const absl::MutexLock lock(&mutex_);
+  std::unique_lock queue_lock(queue_mutex_);
+  queue_.push_back(&mine);
+  mine.wake.wait(queue_lock, [&] { return mine.outcome.has_value() || !committing_; });
   if (mine.outcome.has_value()) return *mine.outcome;
-  std::vector<Edit*> edits;
-  {
-    const absl::MutexLock queue_lock(&queue_mutex_);
-    edits.swap(queue_);
-  }
-  // In case Commit() throws.
-  for (Edit* each : edits) each->outcome = absl::InternalError("the state was not saved");
-  absl::Status status = Commit(edits);
-  for (Edit* each : edits) each->outcome = status;
-  return status;
+
+  committing_ = true;
+  const std::vector<Edit*> edits = std::exchange(queue_, {});
+  queue_lock.unlock();
+  absl::Status status = absl::InternalError("the state was not saved");
+  // Also if Commit() throws.
+  const absl::Cleanup tell_the_others = [&] {
+    queue_lock.lock();
+    for (Edit* each : edits) {
+      each->outcome = status;
+      each->wake.notify_one();
+    }
+    committing_ = false;
+    if (!queue_.empty()) queue_.front()->wake.notify_one();
+  };
+  const absl::MutexLock lock(&mutex_);
+  status = Commit(edits);
+  return {status};  // A copy: the cleanup still needs it.
 }
 
 void StateStore::Poll() {

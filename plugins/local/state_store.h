@@ -1,7 +1,9 @@
 #pragma once
 
+#include <condition_variable>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,7 +39,8 @@ class StateStore {
  private:
   struct Edit {
     absl::FunctionRef<void(State&)> run;
-    std::optional<absl::Status> outcome;  // Guarded by mutex_.
+    std::optional<absl::Status> outcome;  // Guarded by queue_mutex_.
+    std::condition_variable wake;
   };
 
   absl::Status Refresh() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -55,8 +58,10 @@ class StateStore {
   sdk::FileStamp stamp_ ABSL_GUARDED_BY(mutex_);
   absl::Status logged_ ABSL_GUARDED_BY(mutex_);
 
-  absl::Mutex queue_mutex_ ABSL_ACQUIRED_AFTER(mutex_);
-  std::vector<Edit*> queue_ ABSL_GUARDED_BY(queue_mutex_);
+  // Apart from mutex_, so that a caller whose edit is saved does not wait for the next write.
+  std::mutex queue_mutex_;
+  std::vector<Edit*> queue_;  // Guarded by queue_mutex_.
+  bool committing_ = false;   // Guarded by queue_mutex_.
 };
 
 }  // namespace hawser::local

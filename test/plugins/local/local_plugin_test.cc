@@ -2,12 +2,13 @@
 
 #include <sys/stat.h>
 
+#include <atomic>
 #include <filesystem>
-#include <set>
 #include <thread>
 
 #include "absl/strings/str_replace.h"
 #include "gmock/gmock.h"
+#include "nlohmann/json.hpp"
 
 #include "hawser/base/files.h"
 #include "hawser/base/status.h"
