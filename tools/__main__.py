@@ -10,6 +10,7 @@
 ./dev build [TARGET...]      optimised programs, in build/bin
 ./dev bench [ARG...]         the benchmark; see ./dev bench --help
 ./dev package                a Debian package, in build/packages
+./dev manifests              render deploy/manifests from the chart
 """
 
 import os
@@ -17,7 +18,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from tools import build, lint, paths, programs, testing, venv
+from tools import build, lint, manifests, package, paths, programs, testing, venv
 from tools.shell import DevError
 
 
@@ -64,11 +65,30 @@ def _build(args: list[str]) -> None:
     build.build("release", *args)
 
 
+def _refuse(args: list[str]) -> None:
+    if args:
+        raise DevError(f"unexpected argument {args[0]!r}; see ./dev --help")
+
+
+def _package(args: list[str]) -> None:
+    _refuse(args)
+    build.build("release")
+    print(package.make_deb(paths.BUILD / "release", paths.BUILD / "packages"))
+
+
+def _manifests(args: list[str]) -> None:
+    _refuse(args)
+    for path, text in manifests.render_all().items():
+        path.write_text(text)
+
+
 COMMANDS: dict[str, Callable[[list[str]], None]] = {
     "bench": _bench,
     "build": _build,
     "demo": _demo,
     "lint": _lint,
+    "manifests": _manifests,
+    "package": _package,
     "test": _test,
 }
 

@@ -3,9 +3,11 @@
 import os
 import shutil
 import subprocess
+import tempfile
+from pathlib import Path
 
 from tools import paths
-from tools.shell import DevError, announce, run
+from tools.shell import DevError, announce, output, run
 
 
 def read_list(name: str) -> list[str]:
@@ -37,3 +39,17 @@ def install(*lists: str) -> None:
         announce(f"Installing {' '.join(wanted)}")
         apt_get("update")
         apt_get("install", "--no-install-recommends", *wanted)
+
+
+def unpack(package: str, folder: Path) -> None:
+    """Puts a package's files in `folder`, and runs none of its scripts."""
+    announce(f"Unpacking {package} into {folder}")
+    with tempfile.TemporaryDirectory() as downloads:
+        download = ["apt-get", "download", package]
+        try:
+            output(download, cwd=Path(downloads))
+        except DevError:
+            apt_get("update")  # The lists may be missing or stale.
+            output(download, cwd=Path(downloads))
+        (archive,) = Path(downloads).glob("*.deb")
+        output(["dpkg-deb", "--extract", archive, folder])

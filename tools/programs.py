@@ -1,4 +1,4 @@
-"""Finds or installs the third-party programs that Debian does not package."""
+"""Finds or installs the third-party programs that cannot simply be installed with apt."""
 
 import hashlib
 import os
@@ -12,12 +12,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from tools import paths
+from tools import debian, paths
 from tools.shell import DevError, announce, locked, output
 
 KUBERNETES_VERSION = "1.34.3"
 ETCD_VERSION = "3.4.16"
 BUF_VERSION = "1.66.0"
+HELM_VERSION = "3.19.0"
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,10 @@ class Bundle:
 
     name: str
     programs: tuple[str, ...]
-    conda_packages: tuple[str, ...]
-    downloads: Callable[[], list[Download]]
+    conda_packages: tuple[str, ...] = ()
+    downloads: Callable[[], list[Download]] = list
+    # A server's package is only unpacked, since installing it would enable its service.
+    debian_package: str | None = None
     folder_variable: str | None = None
 
 
@@ -72,6 +75,13 @@ def _buf_downloads() -> list[Download]:
     return [Download("buf", f"{base}/buf-Linux-{platform.machine()}", f"{base}/sha256.txt")]
 
 
+def _helm_downloads() -> list[Download]:
+    system = f"linux-{go_architecture()}"
+    base = _base("HAWSER_HELM_MIRROR", "https://get.helm.sh")
+    url = f"{base}/helm-v{HELM_VERSION}-{system}.tar.gz"
+    return [Download("helm", url, f"{url}.sha256sum", f"{system}/helm")]
+
+
 CONTROL_PLANE = Bundle(
     f"kubernetes-{KUBERNETES_VERSION}-etcd-{ETCD_VERSION}",
     ("etcd", "kube-apiserver", "kubectl"),
@@ -84,6 +94,10 @@ CONTROL_PLANE = Bundle(
     folder_variable="KUBEBUILDER_ASSETS",
 )
 BUF = Bundle(f"buf-{BUF_VERSION}", ("buf",), (f"buf={BUF_VERSION}",), _buf_downloads)
+HELM = Bundle(
+    f"helm-{HELM_VERSION}", ("helm",), (f"kubernetes-helm={HELM_VERSION}",), _helm_downloads
+)
+PROMETHEUS = Bundle("prometheus", ("prometheus", "promtool"), debian_package="prometheus")
 
 
 def find(bundle: Bundle) -> dict[str, Path]:
@@ -111,6 +125,10 @@ def _look_in(bundle: Bundle, search_path: str) -> dict[str, Path]:
 
 def _install(bundle: Bundle, prefix: Path) -> None:
     shutil.rmtree(prefix, ignore_errors=True)
+    if bundle.debian_package:
+        debian.unpack(bundle.debian_package, prefix)
+        (prefix / "bin").symlink_to("usr/bin")
+        return
     conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
     if conda:
         announce(f"Installing {', '.join(bundle.programs)} from conda-forge")

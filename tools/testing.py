@@ -15,7 +15,8 @@ def run_unit(args: list[str]) -> bool:
 
 def run_pytest(args: list[str]) -> bool:
     python = venv.python()
-    programs.find(programs.CONTROL_PLANE)
+    for bundle in (programs.CONTROL_PLANE, programs.HELM, programs.PROMETHEUS):
+        programs.find(bundle)
     announce("Running the pytest suites")
     return attempt([python, "-m", "pytest", *args], env=venv.environment())
 

@@ -1,0 +1,57 @@
+"""Makes a Debian package of what `cmake --install` installs."""
+
+import os
+import re
+import tempfile
+from pathlib import Path
+
+from tools import debian
+from tools.shell import announce, output
+
+_DESCRIPTION = """Kubernetes cloud-controller-manager with a plugin for each cloud
+ The host program runs the node, node lifecycle, service and route controllers.
+ Each cloud is a separate program, which it calls over a Unix socket."""
+
+
+def _version(build_folder: Path) -> str:
+    cache = (build_folder / "CMakeCache.txt").read_text()
+    versions: list[str] = re.findall(r"^CMAKE_PROJECT_VERSION:\w+=(.*)$", cache, re.MULTILINE)
+    return versions[0]
+
+
+def _dependencies(work: Path, programs: list[Path]) -> str:
+    # dpkg-shlibdeps insists on a source package around it.
+    (work / "debian").mkdir()
+    (work / "debian" / "control").touch()
+    variable = output(["dpkg-shlibdeps", "-O", *programs], cwd=work)
+    return f"ca-certificates, {variable.strip().removeprefix('shlibs:Depends=')}"
+
+
+def make_deb(build_folder: Path, destination: Path) -> Path:
+    """Packages a finished build, and returns the package's path."""
+    debian.install("package")
+    announce("Making the Debian package")
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        root = work / "root"
+        install = ["cmake", "--install", str(build_folder), "--prefix", "/usr", "--strip"]
+        output(install, env={**os.environ, "DESTDIR": str(root)})
+        size = sum(file.lstat().st_size for file in root.rglob("*"))
+        fields = {
+            "Package": "hawser",
+            "Version": _version(build_folder),
+            "Architecture": output(["dpkg", "--print-architecture"]).strip(),
+            "Maintainer": "The Hawser authors",
+            "Installed-Size": str(size // 1024),
+            "Depends": _dependencies(work, sorted((root / "usr" / "bin").iterdir())),
+            "Section": "admin",
+            "Priority": "optional",
+            "Description": _DESCRIPTION,
+        }
+        (root / "DEBIAN").mkdir()
+        (root / "DEBIAN" / "control").write_text("".join(f"{k}: {v}\n" for k, v in fields.items()))
+        output(["chmod", "-R", "u+rwX,go=rX", root])  # Whatever the umask was.
+        destination.mkdir(parents=True, exist_ok=True)
+        package = destination / f"hawser_{fields['Version']}_{fields['Architecture']}.deb"
+        output(["dpkg-deb", "--root-owner-group", "-Zgzip", "--build", root, package])
+    return package
