@@ -1,11 +1,22 @@
 # Every library comes from the distribution's packages; `./dev` installs them.
-find_package(Threads REQUIRED)
-find_package(absl CONFIG REQUIRED)
-find_package(Protobuf REQUIRED)
-find_package(gRPC CONFIG REQUIRED)
-find_package(OpenSSL 3 REQUIRED)
-find_package(CURL REQUIRED)
-find_package(yaml-cpp CONFIG REQUIRED)
-find_package(nlohmann_json CONFIG REQUIRED)
-find_package(prometheus-cpp CONFIG REQUIRED)
-find_package(Boost 1.74 CONFIG REQUIRED)
+
+# The arguments of find_package for each. The installed SDK looks for the same.
+set(HAWSER_SDK_PACKAGES
+  "Threads"
+  "absl CONFIG"
+  "Protobuf"
+  "gRPC CONFIG"
+  "OpenSSL 3"
+  "CURL"
+  "yaml-cpp CONFIG"
+  "nlohmann_json CONFIG"
+  "prometheus-cpp CONFIG"
+  "pugixml CONFIG")
+foreach(package IN LISTS HAWSER_SDK_PACKAGES)
+  separate_arguments(package)
+  find_package(${package} REQUIRED)
+endforeach()
+
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(Boost 1.74 CONFIG REQUIRED)
+endif()

@@ -9,24 +9,35 @@ if(NOT CMAKE_RUNTIME_OUTPUT_DIRECTORY)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 endif()
 
-# Adds each folder under `parent` that has a CMakeLists.txt.
+# hawser_add_subdirectories(PARENT [EXCEPT NAME...])
+# Adds each folder under PARENT that has a CMakeLists.txt. Inside another project, only what that
+# project links is built.
 function(hawser_add_subdirectories parent)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "EXCEPT")
   file(GLOB lists CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/${parent}/*/CMakeLists.txt")
   foreach(list IN LISTS lists)
     cmake_path(GET list PARENT_PATH folder)
-    add_subdirectory("${folder}")
+    cmake_path(GET folder FILENAME name)
+    if(name IN_LIST arg_EXCEPT)
+      continue()
+    elseif(PROJECT_IS_TOP_LEVEL)
+      add_subdirectory("${folder}")
+    else()
+      add_subdirectory("${folder}" EXCLUDE_FROM_ALL)
+    endif()
   endforeach()
 endfunction()
+
+# Later versions mangle some templates differently from the GCC that built the libraries.
+set(_hawser_abi_option
+  "$<$<AND:$<CXX_COMPILER_ID:Clang>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,18>>:-fclang-abi-compat=17>")
 
 function(_hawser_compile_options target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-missing-field-initializers -pthread
     $<$<BOOL:${HAWSER_WERROR}>:-Werror>
-    "$<$<CXX_COMPILER_ID:Clang>:-Wthread-safety;-Wno-deprecated-builtins>")
-  # Later versions mangle some templates differently from the GCC that built the libraries.
-  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 18)
-    target_compile_options(${target} PRIVATE -fclang-abi-compat=17)
-  endif()
+    "$<$<CXX_COMPILER_ID:Clang>:-Wthread-safety;-Wno-deprecated-builtins>"
+    "${_hawser_abi_option}")
 endfunction()
 
 # Third-party headers are parsed once, for all targets. ccache must not keep the result, which names
@@ -67,6 +78,19 @@ function(_hawser_expose_headers target scope)
   target_include_directories(${target} ${scope} "$<BUILD_INTERFACE:${root}>")
 endfunction()
 
+# A library in proto/ or sdk/cpp/ is part of the SDK, where hawser_NAME is known as Hawser::NAME.
+function(_hawser_publish_if_sdk target)
+  file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
+  if(NOT folder MATCHES "^(proto$|sdk/cpp/)" OR folder MATCHES "^sdk/cpp/example")
+    return()
+  endif()
+  string(REGEX REPLACE "^hawser_" "" name ${target})
+  add_library(Hawser::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  target_compile_options(${target} INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${_hawser_abi_option}>")
+  set_property(GLOBAL APPEND PROPERTY HAWSER_SDK_LIBRARIES ${target})
+endfunction()
+
 # hawser_library(NAME [RECURSE] DEPS ... [PRIVATE_DEPS ...])
 # A library of this folder's sources, but for main.cc. RECURSE adds its subfolders.
 function(hawser_library target)
@@ -81,6 +105,7 @@ function(hawser_library target)
     add_library(${target} INTERFACE)
     _hawser_expose_headers(${target} INTERFACE)
     target_link_libraries(${target} INTERFACE ${arg_DEPS})
+    _hawser_publish_if_sdk(${target})
     return()
   endif()
   add_library(${target} STATIC ${sources})
@@ -88,15 +113,26 @@ function(hawser_library target)
   _hawser_use_precompiled(${target} hawser_pch)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_link_libraries(${target} PUBLIC ${arg_DEPS} PRIVATE ${arg_PRIVATE_DEPS})
+  _hawser_publish_if_sdk(${target})
 endfunction()
 
-# hawser_program(NAME DEPS ...)
-# A program of this folder's main.cc.
+# hawser_program(NAME [LINKS ...] DEPS ...)
+# A program of this folder's main.cc. LINKS are its other names, as symbolic links beside it. One in
+# host/, plugins/ or sdk/conformance is installed.
 function(hawser_program target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "DEPS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINKS;DEPS")
   add_executable(${target} main.cc)
   _hawser_use_precompiled(${target} hawser_pch)
   target_link_libraries(${target} PRIVATE ${arg_DEPS})
+  foreach(link IN LISTS arg_LINKS)
+    add_custom_command(TARGET ${target} POST_BUILD VERBATIM
+      COMMAND "${CMAKE_COMMAND}" -E create_symlink ${target} "$<TARGET_FILE_DIR:${target}>/${link}")
+  endforeach()
+  set_target_properties(${target} PROPERTIES HAWSER_LINKS "${arg_LINKS}")
+  file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
+  if(folder MATCHES "^(host|plugins|sdk/conformance)(/|$)")
+    set_property(GLOBAL APPEND PROPERTY HAWSER_PROGRAMS ${target})
+  endif()
 endfunction()
 
 # hawser_test(NAME DEPS ...)
@@ -133,4 +169,5 @@ function(hawser_protos target)
   target_compile_options(${target} PRIVATE -w)
   target_include_directories(${target} SYSTEM PUBLIC "$<BUILD_INTERFACE:${out}>")
   target_link_libraries(${target} PUBLIC protobuf::libprotobuf)
+  _hawser_publish_if_sdk(${target})
 endfunction()
