@@ -316,9 +316,10 @@ def test_a_plugin_that_starts_blind_deletes_and_writes_nothing(kube, sim, start_
     kube.create(leaving)
     kube.delete("services", "leaving")
     kube.create(service("new"))
-    start_host(sim)
+    host = start_host(sim, serve=True)
 
     assert wait_for_event(kube, "ready-1", "PluginBlind", "sim")["type"] == "Warning"
+    assert host.metrics().total("hawser_plugin_blind", plugin="sim") == 1
     consistently(lambda: kube.find("nodes", "silent"), duration=2)
     assert sim.calls(*WRITES) == []
     assert finalizers(kube, "leaving") == [CLEANUP_FINALIZER]
@@ -328,6 +329,7 @@ def test_a_plugin_that_starts_blind_deletes_and_writes_nothing(kube, sim, start_
     wait_until_gone(kube, "services", "leaving")
     wait_for_ingress(kube, "new")
     wait_for_routes(sim, {"10.244.1.0/24": "ready-1"})
+    assert host.metrics().total("hawser_plugin_blind", plugin="sim") == 0
 
 
 @pytest.mark.parametrize("how", ["while it runs", "by a restart"])

@@ -358,7 +358,7 @@ def test_addresses_are_refreshed_at_once_when_the_node_gives_cause(kube, sim, st
 
 def test_a_new_host_refreshes_addresses_that_changed_while_none_ran(kube, sim, start_host):
     join(kube, sim, "n1")
-    sim.add("n1", addresses=[address("fd00::1")])
+    sim.add("n1", addresses=[address("fd00::1")], zone="no label value, and not needed")
 
     start_host(sim, "--node-status-update-frequency=24h")
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import time
 
 import grpc
 import pytest
@@ -22,6 +23,7 @@ from e2e.steps import (
     wait_for_warning,
     wait_until_gone,
     wait_until_initialized,
+    warnings,
 )
 from harness import (
     CLEANUP_FINALIZER,
@@ -142,6 +144,26 @@ def test_calls_cut_off_by_a_plugins_death_are_repeated(kube, sim, start_host):
     wait_until_gone(kube, "services", "leaving")
     wait_for_routes(sim, {POD_CIDR: "routed"})
     assert host.running and kube.find("nodes", "silent")
+
+
+def test_a_quick_restart_of_the_plugin_raises_no_warning(kube, sim, start_host):
+    sim.add("n1")
+    join(kube, sim, "witness")
+    host = start_host(sim)
+    serve(kube, "before")
+
+    stopped_at = time.monotonic()
+    sim.stop()
+    host.wait_for_log("Plugin is down")
+    kube.create(node("n1"))
+    kube.create(service("web"))
+    sim.start()
+    host.wait_for_log("Plugin is up", count=2)
+    was_quick = time.monotonic() - stopped_at < 2.5
+
+    wait_for_event(kube, "n1", "Synced")
+    wait_for_event(kube, "web", "EnsuredLoadBalancer")
+    assert warnings(kube, "n1") + warnings(kube, "web") == [] or not was_quick
 
 
 def test_a_sidecar_killed_during_a_call_leaves_a_stale_socket(kube, rig, start_host):

@@ -4,6 +4,7 @@ from e2e.scripted import Hold, address
 from e2e.steps import (
     OWNER,
     annotate,
+    events,
     finalizers,
     is_listening,
     join,
@@ -65,15 +66,15 @@ def test_tcp_and_udp_flow_through_a_load_balancer_until_it_is_deleted(kube, rig,
     assert web["metadata"]["uid"] not in inventory.state_file.read_text()
     eventually(lambda: not is_listening(ip, tcp))
     wait_for_event(kube, "web", "DeletedLoadBalancer")
-    events = kube.events("web")
-    assert {(event["type"], event["reason"], event["message"]) for event in events} == {
+    seen = events(kube, "web")
+    assert {(event["type"], event["reason"], event["message"]) for event in seen} == {
         ("Normal", "EnsuringLoadBalancer", "Ensuring load balancer"),
         ("Normal", "EnsuredLoadBalancer", "Ensured load balancer"),
         ("Normal", "UpdatedLoadBalancer", "Updated load balancer with new hosts"),
         ("Normal", "DeletingLoadBalancer", "Deleting load balancer"),
         ("Normal", "DeletedLoadBalancer", "Deleted load balancer"),
     }
-    assert {event["source"]["component"] for event in events} == {"service-controller"}
+    assert {event["source"]["component"] for event in seen} == {"service-controller"}
 
 
 def test_the_plugin_gets_the_whole_service_once_its_finalizer_is_on(kube, sim, start_host):
@@ -265,7 +266,7 @@ def test_what_others_strip_from_a_service_is_restored(kube, sim, start_host):
 
 def test_drift_is_repaired_and_its_absence_is_silent(cluster, kube, sim, start_host):
     def event_count():
-        return sum(event["count"] for event in kube.events("web"))
+        return sum(event["count"] for event in events(kube, "web"))
 
     def wait_for_checks():
         goal = len(sim.calls("EnsureLoadBalancers")) + 3
