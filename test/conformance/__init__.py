@@ -1,0 +1,1 @@
+"""Runs hawser-conformance from pytest, and tests it. Other suites import `conformance.run`."""
