@@ -7,7 +7,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 
 #include "hawser/base/suggest.h"
@@ -23,12 +22,16 @@ struct KnownController {
   absl::string_view name;
   absl::string_view alias;
   Controller controller;
+  bool in_star = true;
 };
-constexpr std::array<KnownController, 4> kControllerNames = {{
+constexpr std::array<KnownController, 7> kControllerNames = {{
     {"cloud-node-controller", "cloud-node", Controller::kNode},
     {"cloud-node-lifecycle-controller", "cloud-node-lifecycle", Controller::kNodeLifecycle},
     {"service-lb-controller", "service", Controller::kService},
     {"node-route-controller", "route", Controller::kRoute},
+    {"node-ipam-controller", "node-ipam", Controller::kNodeIpam, false},
+    {"node-ipam-controller", "nodeipam", Controller::kNodeIpam, false},
+    {"volume-label-controller", "volume", Controller::kVolume, false},
 }};
 
 bool IsLabelValue(absl::string_view text) {
@@ -58,7 +61,7 @@ class Checker {
     SelectControllers();
     CheckControllerLimits();
     CheckClasses();
-    ReadClusterCidrs();
+    ReadRanges();
     CheckClient();
     CheckElection();
     CheckServing();
@@ -137,14 +140,7 @@ class Checker {
     if (!o.plugin_args.empty()) Warn("--plugin-arg", kReason);
   }
 
-  void RefuseController(absl::string_view name, bool on) {
-    if (name == "node-ipam-controller" || name == "node-ipam" || name == "nodeipam") {
-      if (on) {
-        Fail("--controllers: there is no ", name,
-             ": let kube-controller-manager allocate pod CIDRs");
-      }
-      return;
-    }
+  void RefuseController(absl::string_view name) {
     std::vector<std::string> known;
     for (const KnownController& entry : kControllerNames) {
       known.insert(known.end(), {std::string(entry.name), std::string(entry.alias)});
@@ -164,14 +160,21 @@ class Checker {
           kControllerNames.begin(), kControllerNames.end(),
           [&](const KnownController& known) { return known.name == name || known.alias == name; });
       if (found == kControllerNames.end()) {
-        RefuseController(name, on);
+        RefuseController(name);
       } else {
         named.emplace(found->controller, on);
       }
     }
     ControllerOptions& o = options_.controllers;
+    o.allocator.if_predecessor_did =
+        others && !named.contains(Controller::kNodeIpam) && line_.allocator.allocate == true;
     for (const KnownController& entry : kControllerNames) {
-      if (named.emplace(entry.controller, others).first->second) o.running.insert(entry.controller);
+      if (named.emplace(entry.controller, others && entry.in_star).first->second) {
+        o.running.insert(entry.controller);
+      }
+    }
+    if (line_.allocator.allocate == false && o.running.erase(Controller::kNodeIpam) > 0) {
+      Warn("node-ipam-controller does not run, since --allocate-node-cidrs is false");
     }
     if (!o.configure_cloud_routes) o.running.erase(Controller::kRoute);
     if (o.running.empty()) Warn("--controllers selects no controller; a list needs * or a name");
@@ -210,19 +213,40 @@ class Checker {
     }
   }
 
-  void ReadClusterCidrs() {
-    if (absl::StripAsciiWhitespace(line_.cluster_cidr).empty()) return;
-    std::vector<Cidr>& cidrs = options_.controllers.cluster_cidrs;
-    for (const absl::string_view text : absl::StrSplit(line_.cluster_cidr, ',')) {
-      const absl::StatusOr<Cidr> cidr = Cidr::Parse(absl::StripAsciiWhitespace(text));
-      if (!cidr.ok()) {
-        Fail("--cluster-cidr: ", cidr.status().message());
-        return;
-      }
-      cidrs.push_back(*cidr);
+  void ReadRanges() {
+    ControllerOptions& o = options_.controllers;
+    const auto cidrs = ReadCidrPair("--cluster-cidr", line_.cluster_cidr);
+    if (!cidrs.ok()) {
+      Fail(cidrs.status().message());
+      return;
     }
-    if (cidrs.size() > 2 || (cidrs.size() == 2 && cidrs[0].is_v4() == cidrs[1].is_v4())) {
-      Fail("--cluster-cidr must be one CIDR, or one for IPv4 and one for IPv6");
+    o.cluster_cidrs = *cidrs;
+    ReadAllocatorFlags(line_.allocator, o);
+    if (!o.enabled(Controller::kNodeIpam)) {
+      WarnOfIdleAllocatorFlags();
+    } else if (!o.allocator.mistakes.empty()) {
+      Fail(o.allocator.mistakes);
+    }
+  }
+
+  // Manifests pass these to controller managers that have no allocator, so they are never fatal.
+  void WarnOfIdleAllocatorFlags() {
+    if (options_.controllers.allocator.if_predecessor_did) {
+      Warn(
+          "--allocate-node-cidrs has no effect unless --controllers names node-ipam-controller, or "
+          "a plugin replaces a controller manager that allocated pod CIDRs");
+      return;
+    }
+    const AllocatorFlags& flags = line_.allocator;
+    const std::pair<bool, absl::string_view> given[] = {
+        {flags.allocate == true, "--allocate-node-cidrs"},
+        {flags.type != AllocatorFlags().type, "--cidr-allocator-type"},
+        {flags.mask_size != 0, "--node-cidr-mask-size"},
+        {flags.mask_size_ipv4 != 0, "--node-cidr-mask-size-ipv4"},
+        {flags.mask_size_ipv6 != 0, "--node-cidr-mask-size-ipv6"},
+        {!flags.service_range.empty(), "--service-cluster-ip-range"}};
+    for (const auto& [is_given, flag] : given) {
+      if (is_given) Warn(flag, " has no effect: node-ipam-controller does not run");
     }
   }
 
@@ -252,6 +276,7 @@ class Checker {
     if (o.lease_name.empty()) Fail("--leader-elect-resource-name must not be empty");
     if (o.lease_namespace.empty()) Fail("--leader-elect-resource-namespace must not be empty");
     RequirePositive("--leader-elect-retry-period", o.retry_period);
+    RequireNotNegative("--plugin-down-grace", o.plugin_down_grace);
     if (o.renew_deadline * 5 <= o.retry_period * 6) {
       Fail("--leader-elect-renew-deadline must be more than 1.2 times --leader-elect-retry-period");
     }

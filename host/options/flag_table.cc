@@ -122,10 +122,14 @@ void DefineControllerFlags(FlagSet& flags, CommandLine& line) {
                 "Which to run: `NAME` turns one on, `-NAME` turns it off, and `*` turns on those "
                 "not named. The names are `cloud-node-controller` (or `cloud-node`), "
                 "`cloud-node-lifecycle-controller` (`cloud-node-lifecycle`), "
-                "`service-lb-controller` (`service`) and `node-route-controller` (`route`).");
+                "`service-lb-controller` (`service`) and `node-route-controller` (`route`). "
+                "`*` leaves out `node-ipam-controller` (`node-ipam`, `nodeipam`) and "
+                "`volume-label-controller` (`volume`).");
   flags.Add("drift-check-period", &o.drift_check_period,
             "How often load balancers and routes are compared with the cloud and repaired. 0 is "
             "never.");
+  flags.Add("drift-report-only", &o.drift_report_only,
+            "Those periodic checks report what differs in an Event, and change nothing.");
 
   flags.Group("Nodes");
   flags.Add("concurrent-node-syncs", &o.concurrent_node_syncs,
@@ -146,7 +150,13 @@ void DefineControllerFlags(FlagSet& flags, CommandLine& line) {
   flags.Add("omit-beta-node-labels", &o.omit_beta_node_labels,
             "Leaves out the `beta.kubernetes.io` labels for type, zone and region.");
   flags.Add("refresh-node-labels", &o.refresh_node_labels,
-            "Refreshes a Node's cloud labels along with its addresses.");
+            "Refreshes a Node's cloud labels along with its addresses. It overwrites "
+            "their values, and removes none.");
+  flags.Add("taint-out-of-service", &o.taint_out_of_service,
+            "A Node that is not Ready and whose instance is stopped also gets the taint "
+            "`node.kubernetes.io/out-of-service:NoExecute`, so that Kubernetes deletes its Pods "
+            "and detaches their volumes. That taint is lifted from a plugin's Ready Nodes, "
+            "whoever set it.");
 
   flags.Group("Services");
   flags.Add("concurrent-service-syncs", &o.concurrent_service_syncs,
@@ -163,12 +173,37 @@ void DefineControllerFlags(FlagSet& flags, CommandLine& line) {
             "Keeps a cloud route to each Node's pod CIDRs, if its plugin has routes.");
   flags
       .Add("cluster-cidr", &line.cluster_cidr,
-           "The Pods' range: one CIDR, or one of each family. Routes need it, and only routes "
+           "The Pods' range: one CIDR, or one of each family. Routes and `RangeAllocator` need it. "
+           "Only routes "
            "inside it are ever deleted.")
       .Placeholder("CIDR[,CIDR]");
   flags.Add("route-reconciliation-period", &o.route_reconciliation_period,
             "How often all routes are checked. Unset, `--drift-check-period` applies. Changes to "
             "Nodes are acted on at once either way.");
+}
+
+void DefineAllocatorFlags(FlagSet& flags, AllocatorFlags& o) {
+  flags.Group("Pod CIDRs");
+  flags.Add("allocate-node-cidrs", &o.allocate,
+            "True starts `node-ipam-controller` under `*`, but only with a plugin that replaces a "
+            "controller manager which had an allocator. False keeps it off, even if it is named.");
+  flags
+      .Add("cidr-allocator-type", &o.type,
+           "`RangeAllocator` cuts blocks from `--cluster-cidr`. `CloudAllocator` takes the ranges "
+           "that the cloud gave each instance.")
+      .Placeholder("TYPE");
+  flags.Add("node-cidr-mask-size", &o.mask_size,
+            "The prefix length of a Node's block, in a single-stack cluster. Not together with the "
+            "next two.");
+  flags.Add("node-cidr-mask-size-ipv4", &o.mask_size_ipv4, "The same for IPv4.").DefaultText("24");
+  flags
+      .Add("node-cidr-mask-size-ipv6", &o.mask_size_ipv6,
+           "The same for IPv6. At most 16 more than the cluster's.")
+      .DefaultText("64");
+  flags
+      .Add("service-cluster-ip-range", &o.service_range,
+           "The Services' range. No Node is given a CIDR that overlaps it.")
+      .Placeholder("CIDR[,CIDR]");
 }
 
 void DefineClientFlags(FlagSet& flags, CommandLine& line) {
@@ -204,6 +239,9 @@ void DefineClientFlags(FlagSet& flags, CommandLine& line) {
       .Placeholder("NAME");
   flags.Add("leader-elect-resource-namespace", &election.lease_namespace, "The Lease's namespace.")
       .Placeholder("NAME");
+  flags.Add("plugin-down-grace", &election.plugin_down_grace,
+            "How long a leader's plugin may be down before the leader gives way to a replica whose "
+            "plugins are healthier. 0 is never.");
   flags.Add("enable-leader-migration", &line.leader_migration,
             "Refused when true: the host takes no migration Lease.");
 }
@@ -309,14 +347,6 @@ void DefineIgnoredFlags(FlagSet& flags, CommandLine& line) {
   flags.AddIgnored<Text>("kube-api-content-type", "the host chooses the encoding");
   flags.AddIgnored<Text>("leader-migration-config", "the host takes no migration Lease");
 
-  constexpr absl::string_view kNoAllocator = "kube-controller-manager allocates pod CIDRs";
-  flags.AddIgnored<bool>("allocate-node-cidrs", kNoAllocator);
-  flags.AddIgnored<Text>("cidr-allocator-type", kNoAllocator);
-  flags.AddIgnored<int>("node-cidr-mask-size", kNoAllocator);
-  flags.AddIgnored<int>("node-cidr-mask-size-ipv4", kNoAllocator);
-  flags.AddIgnored<int>("node-cidr-mask-size-ipv6", kNoAllocator);
-  flags.AddIgnored<Text>("service-cluster-ip-range", kNoAllocator);
-
   flags.AddIgnored<bool>("permit-address-sharing", "SO_REUSEADDR is always set");
   flags.AddIgnored<bool>("disable-http2-serving", "only HTTP/1.1 is served");
   flags.AddIgnored<int>("http2-max-streams-per-connection", "only HTTP/1.1 is served");
@@ -348,6 +378,7 @@ void DefineIgnoredFlags(FlagSet& flags, CommandLine& line) {
 void DefineFlags(FlagSet& flags, CommandLine* line) {
   DefineProviderFlags(flags, line->options.providers);
   DefineControllerFlags(flags, *line);
+  DefineAllocatorFlags(flags, line->allocator);
   DefineClientFlags(flags, *line);
   DefineServingFlags(flags, *line);
   DefineAccessFlags(flags, line->options);

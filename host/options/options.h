@@ -38,10 +38,23 @@ struct ProviderOptions {
   [[nodiscard]] bool starts_child() const;
 };
 
-enum class Controller : uint8_t { kNode, kNodeLifecycle, kService, kRoute };
+enum class Controller : uint8_t { kNode, kNodeLifecycle, kService, kRoute, kNodeIpam, kVolume };
 
 // Its full name, such as "cloud-node-controller".
 absl::string_view ControllerName(Controller controller);
+
+// The pod CIDR allocator.
+struct AllocatorOptions {
+  // It is not named in --controllers, but --allocate-node-cidrs and `*` would have started the
+  // allocator of a controller manager that had one. It runs if a plugin replaces such a one.
+  bool if_predecessor_did = false;
+  // What is wrong with its flags. When it is named, that fails ParseOptions() instead.
+  std::string mistakes;
+
+  bool from_cloud = false;
+  std::vector<int> mask_sizes;  // One for each cluster CIDR, unless `from_cloud`.
+  std::vector<Cidr> service_cidrs;
+};
 
 // An optional is set only if its flag was given; a count is then at least 1.
 struct ControllerOptions {
@@ -58,6 +71,7 @@ struct ControllerOptions {
   bool adopt_untainted_nodes = false;
   bool omit_beta_node_labels = false;
   bool refresh_node_labels = false;
+  bool taint_out_of_service = false;
 
   std::optional<int> concurrent_service_syncs;
   std::vector<std::string> extra_load_balancer_classes;
@@ -68,6 +82,9 @@ struct ControllerOptions {
   std::optional<absl::Duration> route_reconciliation_period;
 
   absl::Duration drift_check_period = absl::Minutes(10);  // Zero is off.
+  bool drift_report_only = false;
+
+  AllocatorOptions allocator;
 };
 
 struct ClientOptions {
@@ -85,6 +102,7 @@ struct ElectionOptions {
   absl::Duration retry_period = absl::Seconds(2);
   std::string lease_name = "cloud-controller-manager";
   std::string lease_namespace = "kube-system";
+  absl::Duration plugin_down_grace = absl::Seconds(30);  // Zero is off.
 };
 
 struct SniCertificate {

@@ -126,8 +126,70 @@ TEST(OptionsTest, TheFirstMentionOfAControllerDecides) {
       {"--controllers=-route", {}},
       {"--controllers=route,service --configure-cloud-routes=false", {kService}},
       {"--controllers=service,-nodeipam", {kService}},
+      {"--controllers=*,volume", {kNode, kNodeLifecycle, kService, kRoute, kVolume}},
   };
   for (const auto& c : cases) EXPECT_EQ(Parsed(c.words).controllers.running, c.want) << c.words;
+}
+
+TEST(OptionsTest, ReadsTheOptInFlags) {
+  const Options usual = Parsed("");
+  EXPECT_FALSE(usual.controllers.drift_report_only);
+  EXPECT_FALSE(usual.controllers.taint_out_of_service);
+  EXPECT_EQ(usual.election.plugin_down_grace, absl::Seconds(30));
+  const Options o = Parsed("--drift-report-only --taint-out-of-service --plugin-down-grace=0");
+  EXPECT_TRUE(o.controllers.drift_report_only);
+  EXPECT_TRUE(o.controllers.taint_out_of_service);
+  EXPECT_EQ(o.election.plugin_down_grace, absl::ZeroDuration());
+}
+
+TEST(OptionsTest, TheAllocatorStartsOnlyWhenAskedFor) {
+  const struct {
+    std::string words;
+    bool runs, if_predecessor_did;
+  } cases[] = {
+      {"", false, false},
+      {"--allocate-node-cidrs", false, true},
+      {"--allocate-node-cidrs --controllers=*,-node-ipam", false, false},
+      {"--allocate-node-cidrs --controllers=route", false, false},
+      {"--allocate-node-cidrs --controllers=*,nodeipam", true, false},
+      {"--controllers=node-ipam-controller", true, false},
+      {"--allocate-node-cidrs=false --controllers=*,node-ipam", false, false},
+  };
+  for (const auto& c : cases) {
+    const ControllerOptions o = Parsed("--cluster-cidr=10.0.0.0/16 " + c.words).controllers;
+    EXPECT_EQ(o.enabled(Controller::kNodeIpam), c.runs) << c.words;
+    EXPECT_EQ(o.allocator.if_predecessor_did, c.if_predecessor_did) << c.words;
+  }
+}
+
+TEST(OptionsTest, EachClusterCidrHasAMaskSize) {
+  const auto sizes = [](const std::string& words) {
+    return Parsed("--controllers=node-ipam --cluster-cidr=" + words)
+        .controllers.allocator.mask_sizes;
+  };
+  EXPECT_THAT(sizes("fd00::/48,10.0.0.0/16"), ElementsAre(64, 24));
+  EXPECT_THAT(sizes("fd00::/104 --node-cidr-mask-size=120"), ElementsAre(120));
+  EXPECT_THAT(sizes("10.0.0.0/16,fd00::/56 --node-cidr-mask-size-ipv4=26"), ElementsAre(26, 64));
+  EXPECT_THAT(sizes(" --cidr-allocator-type=cloudallocator"), IsEmpty());
+}
+
+TEST(OptionsTest, AllocatorMistakesAreFatalOnlyWhenItIsNamed) {
+  const struct {
+    std::string words, want;
+  } cases[] = {
+      {"--cidr-allocator-type=IPAMFromCloud", "must be RangeAllocator or CloudAllocator"},
+      {"--node-cidr-mask-size=15", "--node-cidr-mask-size is 15, and must be from 16 to 32"},
+      {"--node-cidr-mask-size-ipv4=33", "--node-cidr-mask-size-ipv4 is 33"},
+      {"--node-cidr-mask-size=24 --node-cidr-mask-size-ipv4=24", "stands alone"},
+      {"--node-cidr-mask-size=24 --cluster-cidr=10.0.0.0/8,fd00::/56", "for a single stack"},
+      {"--cluster-cidr=fd00::/47", "--node-cidr-mask-size-ipv6 is 64, and must be from 47 to 63"},
+      {"--service-cluster-ip-range=x", "--service-cluster-ip-range: \"x\" is not a CIDR"},
+  };
+  for (const auto& c : cases) {
+    const std::string words = "--cluster-cidr=10.0.0.0/16 --allocate-node-cidrs " + c.words;
+    EXPECT_THAT(ParseWords(words + " --controllers=node-ipam"), FailsWith(c.want));
+    EXPECT_THAT(Parsed(words).controllers.allocator.mistakes, HasSubstr(c.want));
+  }
 }
 
 TEST(OptionsTest, RateLimitsFollowClientGo) {
@@ -169,7 +231,8 @@ TEST(OptionsTest, NamesTheFlagAtFault) {
       {"--plugin=a=/" + std::string(107, 's'), "has 108 bytes, and Linux allows 107"},
       {"--plugin-call-timeout=-1s", "--plugin-call-timeout must not be negative"},
       {"--controllers=*,-servce", "unknown controller \"servce\"; did you mean service?"},
-      {"--controllers=node-ipam", "there is no node-ipam"},
+      {"--controllers=node-ipam", "--cluster-cidr is needed to allocate"},
+      {"--plugin-down-grace=-1s", "--plugin-down-grace must not be negative"},
       {"--cluster-cidr=10.0.0.0", "--cluster-cidr: \"10.0.0.0\" is not a CIDR"},
       {"--cluster-cidr=10.0.0.0/8,11.0.0.0/8", "one for IPv4 and one for IPv6"},
       {"--cluster-cidr=10.0.0.0/8,fd00::/8,11.0.0.0/8", "one for IPv4 and one for IPv6"},
