@@ -3,14 +3,18 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 
 #include "hawser/base/backoff.h"
+#include "hawser/base/metrics.h"
 #include "hawser/cloud/rate_limiter.h"
 #include "hawser/http/transport.h"
 #include "hawser/server/call_context.h"
@@ -39,7 +43,24 @@ struct Verdict {
 };
 
 // By the HTTP status alone. The message has nothing of the body, which may hold a secret.
+//
+//   400, 422  InvalidArgument    404       NotFound            408, 5xx  Unavailable, a server
+//   fault 401       Unauthenticated    409, 412  Aborted             501       Unimplemented 403
+//   PermissionDenied   429       ResourceExhausted   others    FailedPrecondition
+//
+// A proxy or a wrong URL gives a 404 too: only the cloud's own error code proves that a thing is
+// gone.
 Verdict JudgeHttpStatus(const http::Response& response);
+
+// The cloud's own name for an error, such as "InvalidGroup.NotFound". It survives Annotate().
+absl::Status WithErrorCode(absl::Status status, absl::string_view code);
+// Empty if the status has none.
+std::string ErrorCode(const absl::Status& status);
+
+// The Retry-After header, in seconds or as a date, cut to kMaxRetryAfter.
+inline constexpr absl::Duration kMaxRetryAfter = absl::Minutes(30);
+std::optional<absl::Duration> RetryAfterHeader(const http::Headers& headers,
+                                               absl::Time now = absl::Now());
 
 struct ApiRequest {
   // Names it in errors, spans and metrics, such as "ec2:DescribeInstances". It holds no id.
@@ -47,7 +68,8 @@ struct ApiRequest {
   Effect effect = Effect::kWrite;
   // The rate limiter's bucket. Empty means `operation`.
   std::string bucket;
-  // Makes and signs the request, afresh for each attempt.
+  // Makes and signs the request, afresh for each attempt. Its error is one of getting credentials:
+  // unless that is transient, Send() returns it as Unauthenticated, and never with an ErrorCode().
   std::function<absl::StatusOr<http::Request>()> build;
   std::function<Verdict(const http::Response&)> judge = JudgeHttpStatus;
   // Drops the credentials that `build` last used. Optional.
@@ -55,7 +77,8 @@ struct ApiRequest {
 };
 
 struct ApiClientOptions {
-  // As in cloudprovider_<provider>_api_request_duration_seconds.
+  // As in cloudprovider_<provider>_api_request_duration_seconds, ..._api_request_errors_total and
+  // ..._api_throttled_requests_total.
   std::string provider;
   int max_attempts = 4;
   Backoff retry = {.first = absl::Milliseconds(50), .limit = absl::Seconds(2)};
@@ -63,6 +86,8 @@ struct ApiClientOptions {
   // sdk::RetryAfter().
   absl::Duration max_wait = absl::Seconds(3);
   RateLimits rate_limits;
+  // For the buckets that differ from `rate_limits`.
+  std::map<std::string, RateLimits> bucket_limits;
 };
 
 // Applies the call's deadline and cancellation, refuses writes in a dry run and without leadership,
@@ -85,6 +110,9 @@ class ApiClient {
   const std::shared_ptr<http::Transport> transport_;
   const ApiClientOptions options_;
   RateLimiter limiter_;
+  const Histogram durations_;
+  const Counter errors_;
+  const Counter throttles_;
 };
 
 }  // namespace hawser::cloud

@@ -11,7 +11,7 @@
 
 namespace hawser::cloud {
 
-inline constexpr size_t kMaxPages = 10'000;
+inline constexpr size_t kMaxPages = 2'000;
 
 // Calls `read_page` with an empty token, and then with each that it returns, until that is empty.
 // On an error, drop what was gathered: part of a list would pass for proof of absence. A token that

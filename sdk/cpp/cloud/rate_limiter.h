@@ -30,6 +30,9 @@ class RateLimiter {
  public:
   explicit RateLimiter(RateLimits limits = {}, Clock clock = MonotonicNow);
 
+  // Gives one bucket limits of its own.
+  void SetLimits(absl::string_view bucket, RateLimits limits);
+
   // Books a turn and returns the wait for it. If that would exceed `patience`, it books nothing and
   // returns ResourceExhausted, with the wait as its sdk::RetryAfter().
   absl::StatusOr<absl::Duration> Reserve(absl::string_view bucket, absl::Duration patience);
@@ -40,6 +43,7 @@ class RateLimiter {
 
  private:
   struct Bucket {
+    RateLimits limits;
     // When the bucket would be full again.
     absl::Time full_at = absl::InfinitePast();
     absl::Time paused_until = absl::InfinitePast();
@@ -47,6 +51,8 @@ class RateLimiter {
     absl::Time next_turn = absl::InfinitePast();
     int throttles = 0;
   };
+
+  Bucket& Find(absl::string_view bucket) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const RateLimits limits_;
   const Clock clock_;
