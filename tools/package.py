@@ -10,7 +10,20 @@ from tools.shell import announce, output
 
 _DESCRIPTION = """Kubernetes cloud-controller-manager with a plugin for each cloud
  The host program runs the node, node lifecycle, service and route controllers.
- Each cloud is a separate program, which it calls over a Unix socket."""
+ Each cloud is a separate program, which it calls over a Unix socket.
+ .
+ This package also holds hawserctl, hawser-conformance and the C++ SDK, which
+ needs the suggested packages."""
+
+
+# What a plugin's project needs in order to use the SDK.
+_SDK_PACKAGES = re.compile(r".*-dev|cmake|protobuf-compiler.*")
+_NOT_FOR_THE_SDK = {"libboost-dev", "libgmock-dev", "libgtest-dev"}
+
+
+def _suggestions() -> str:
+    needed = filter(_SDK_PACKAGES.fullmatch, debian.read_list("build"))
+    return ", ".join(name for name in needed if name not in _NOT_FOR_THE_SDK)
 
 
 def _version(build_folder: Path) -> str:
@@ -36,6 +49,7 @@ def make_deb(build_folder: Path, destination: Path) -> Path:
         root = work / "root"
         install = ["cmake", "--install", str(build_folder), "--prefix", "/usr", "--strip"]
         output(install, env={**os.environ, "DESTDIR": str(root)})
+        programs = sorted(path for path in (root / "usr/bin").iterdir() if not path.is_symlink())
         size = sum(file.lstat().st_size for file in root.rglob("*"))
         fields = {
             "Package": "hawser",
@@ -43,7 +57,8 @@ def make_deb(build_folder: Path, destination: Path) -> Path:
             "Architecture": output(["dpkg", "--print-architecture"]).strip(),
             "Maintainer": "The Hawser authors",
             "Installed-Size": str(size // 1024),
-            "Depends": _dependencies(work, sorted((root / "usr" / "bin").iterdir())),
+            "Depends": _dependencies(work, programs),
+            "Suggests": _suggestions(),
             "Section": "admin",
             "Priority": "optional",
             "Description": _DESCRIPTION,
