@@ -21,6 +21,16 @@ namespace {
 constexpr absl::Duration kDrainLimit = absl::Seconds(3);
 constexpr absl::Duration kFlushLimit = absl::Seconds(2);
 
+// A burst of work leaves holes in the heap, which glibc would keep for ever.
+Task<> ReturnFreeMemory(Executor& executor) {
+  while (true) {
+    co_await Sleep(executor, absl::Seconds(2));
+    malloc_trim(0);
+  }
+}
+
+}  // namespace
+
 std::vector<std::string> ChildArguments(const Options& options) {
   // Only what differs from the defaults, which a plugin with no SDK need not know as flags.
   std::vector<std::string> arguments;
@@ -34,16 +44,6 @@ std::vector<std::string> ChildArguments(const Options& options) {
   arguments.insert(arguments.end(), extra.begin(), extra.end());
   return arguments;
 }
-
-// A burst of work leaves holes in the heap, which glibc would keep for ever.
-Task<> ReturnFreeMemory(Executor& executor) {
-  while (true) {
-    co_await Sleep(executor, absl::Seconds(2));
-    malloc_trim(0);
-  }
-}
-
-}  // namespace
 
 absl::Status Host::Run() {
   HAWSER_RETURN_IF_ERROR(Assemble());
@@ -62,27 +62,26 @@ void Host::Stop() {
 
 absl::Status Host::Assemble() {
   const ClientOptions& client = options_.client;
-  HAWSER_ASSIGN_OR_RETURN(const kube::Config config,
-                          kube::LoadConfig(client.kubeconfig, client.master));
+  HAWSER_ASSIGN_OR_RETURN(config_, kube::LoadConfig(client.kubeconfig, client.master));
   kube::ClusterSettings settings{
-      .config = config,
+      .config = config_,
       .qps = client.qps.value_or(0),
       .use_service_account_credentials = client.use_service_account_credentials};
   settings.burst = client.burst.value_or(settings.burst);
   HAWSER_ASSIGN_OR_RETURN(cluster_, kube::Cluster::Create(std::move(settings), loop_));
   HAWSER_RETURN_IF_ERROR(AttachPlugins());
-  if (options_.election.enabled) HAWSER_RETURN_IF_ERROR(CreateElector(config));
+  if (options_.election.enabled) HAWSER_RETURN_IF_ERROR(CreateElector());
 
-  Window::Views views{.elector = elector_.get(),
+  Window::Views views{.plugins = PluginsAs<SocketPlugin>(),
+                      .elector = elector_.get(),
                       .caches = [this] { return CachesHealth(); },
                       .status =
                           [this] {
                             return StatusJson({.identity = elector_ ? elector_->identity() : "",
                                                .holder = elector_ ? elector_->holder() : "",
                                                .manager = manager_.get(),
-                                               .plugins = Plugins()});
+                                               .plugins = PluginsAs<Plugin>()});
                           }};
-  for (const auto& plugin : plugins_) views.plugins.push_back(plugin.get());
   window_ = std::make_unique<Window>(loop_, std::move(views));
   HAWSER_ASSIGN_OR_RETURN(server_, serving::Server::Start(options_, window_->Sources()));
   return absl::OkStatus();
@@ -109,37 +108,46 @@ absl::Status Host::AttachPlugins() {
   return absl::OkStatus();
 }
 
-absl::Status Host::CreateElector(const kube::Config& config) {
+election::Settings Host::ElectionSettings() const {
   const ElectionOptions& flags = options_.election;
+  return {.ns = flags.lease_namespace,
+          .name = flags.lease_name,
+          .identity = elector_ == nullptr ? "" : elector_->identity(),
+          .lease_duration = flags.lease_duration,
+          .renew_deadline = flags.renew_deadline,
+          .retry_period = flags.retry_period};
+}
+
+absl::Status Host::CreateElector() {
   const election::Callbacks callbacks{
       .renewed = [this](absl::Time until) { loop_.Post([this, until] { Grant(until); }); },
       .started_leading = [this] { loop_.Post([this] { Lead(); }); },
       .lost =
           [this] {
             loop_.Post([this] { End(absl::AbortedError("another replica may lead now")); });
+          },
+      .outdone =
+          [this](const std::string& successor) {
+            loop_.Post([this, successor] { GiveWay(successor); });
           }};
   HAWSER_ASSIGN_OR_RETURN(elector_,
-                          election::Elector::Create(config,
-                                                    {.ns = flags.lease_namespace,
-                                                     .name = flags.lease_name,
-                                                     .lease_duration = flags.lease_duration,
-                                                     .renew_deadline = flags.renew_deadline,
-                                                     .retry_period = flags.retry_period},
-                                                    callbacks));
+                          election::Elector::Create(config_, ElectionSettings(), callbacks));
+  if (const absl::Duration grace = options_.election.plugin_down_grace;
+      grace > absl::ZeroDuration()) {
+    fitness_.emplace(
+        loop_, PluginsAs<SocketPlugin>(), grace, [this] { return CachesHealth().ok(); },
+        [this](const election::Fitness& fitness) { elector_->SetFitness(fitness); });
+  }
   return absl::OkStatus();
-}
-
-std::vector<Plugin*> Host::Plugins() const {
-  std::vector<Plugin*> plugins;
-  plugins.reserve(plugins_.size());
-  for (const auto& plugin : plugins_) plugins.push_back(plugin.get());
-  return plugins;
 }
 
 absl::Status Host::CachesHealth() const {
   absl::Status health = Annotate(nodes_.health(), "Nodes");
   if (options_.controllers.enabled(Controller::kService)) {
     health.Update(Annotate(services_.health(), "Services"));
+  }
+  if (options_.controllers.enabled(Controller::kVolume)) {
+    health.Update(Annotate(volumes_.health(), "PersistentVolumes"));
   }
   return health;
 }
@@ -158,7 +166,8 @@ void Host::CheckCapabilities(const Plugin& plugin, bool first) {
   const std::pair<bool, absl::string_view> skipped[] = {
       {flags.enabled(Controller::kNode) && !has.instances(), "instances"},
       {flags.enabled(Controller::kService) && !has.load_balancers(), "load balancers"},
-      {flags.enabled(Controller::kRoute) && !has.routes(), "routes"}};
+      {flags.enabled(Controller::kRoute) && !has.routes(), "routes"},
+      {flags.enabled(Controller::kVolume) && !has.volumes(), "volumes"}};
   for (const auto& [lacks, what] : skipped) {
     if (lacks) {
       LogInfo(absl::StrCat("Plugin does not serve ", what, ", so that controller skips it"),
@@ -179,6 +188,7 @@ Task<> Host::Begin() {
   for (const std::string& warning : options_.warnings) LogWarning(warning);
   cluster_->Watch(nodes_);
   if (options_.controllers.enabled(Controller::kService)) cluster_->Watch(services_);
+  if (options_.controllers.enabled(Controller::kVolume)) cluster_->Watch(volumes_);
   if (elector_ == nullptr) {
     co_await LeadAlone();
   } else {
@@ -197,7 +207,24 @@ Task<> Host::LeadAlone() {
 }
 
 void Host::Grant(absl::Time until) {
-  for (const auto& plugin : plugins_) plugin->Grant(until);
+  if (elector_ == nullptr) {
+    for (const auto& plugin : plugins_) plugin->Grant(until);
+    return;
+  }
+  if (outcome_.has_value()) return;
+  if (!grants_.has_value()) {
+    grants_.emplace(loop_, PluginsAs<SocketPlugin>(), config_, ElectionSettings(),
+                    [this](absl::Status why) { End(std::move(why)); });
+  }
+  grants_->Renewed(until);
+}
+
+// It exits, as after a lost Lease, and so comes back as a standby with nothing left over.
+void Host::GiveWay(const std::string& successor) {
+  if (outcome_.has_value()) return;
+  End(absl::AbortedError(
+      absl::StrCat("gave way to ", successor, ", where plugins work that stay down here")));
+  graceful_ = true;
 }
 
 void Host::Lead() {
@@ -205,24 +232,39 @@ void Host::Lead() {
   const auto leading = [this] {
     return elector_ == nullptr || loop_.Now() < elector_->valid_until();
   };
-  const auto watch_slices = [this] {
-    if (!std::exchange(watching_slices_, true)) cluster_->Watch(slices_);
+  const auto watch_once = [this](auto& store) {
+    return [this, &store] {
+      if (watched_.insert(&store).second) cluster_->Watch(store);
+    };
   };
   ManagedCluster cluster{
       .nodes = nodes_,
-      .service_inputs = {.services = services_, .slices = slices_, .watch_slices = watch_slices},
+      .service_inputs = {.services = services_,
+                         .slices = slices_,
+                         .watch_slices = watch_once(slices_),
+                         .pods = pods_,
+                         .watch_pods = watch_once(pods_),
+                         .config_maps = cluster_->config_maps()},
       .api = [this, leading](absl::string_view account) -> kube::Api& {
         return apis_.try_emplace(std::string(account), cluster_->api(account), leading)
             .first->second;
       },
       .events = [this](absl::string_view account, absl::string_view component)
           -> kube::EventRecorder& { return cluster_->recorder(account, component); }};
-  manager_ = std::make_unique<Manager>(loop_, std::move(cluster), Plugins(),
-                                       ManagerSettingsFrom(options_, Plugins()));
+  cluster.volumes = &volumes_;
+  whole_objects_.watch = [this] {
+    cluster_->WatchWhole(whole_objects_.nodes, whole_objects_.services);
+  };
+  std::vector<Plugin*> plugins = PluginsAs<Plugin>();
+  for (Plugin*& plugin : plugins)
+    plugin = &supplied_plugins_.emplace_back(loop_, *plugin, whole_objects_);
+  manager_ = std::make_unique<Manager>(loop_, std::move(cluster), plugins,
+                                       ManagerSettingsFrom(options_, plugins));
 }
 
 void Host::End(absl::Status outcome) {
   if (outcome_.has_value()) return;
+  graceful_ = outcome.ok();
   outcome_ = std::move(outcome);
   tasks_.Spawn(ShutDown());
 }
@@ -231,15 +273,16 @@ void Host::End(absl::Status outcome) {
 Task<> Host::ShutDown() {
   co_await Sleep(loop_, absl::ZeroDuration());  // Out of whichever part asked for it.
   manager_.reset();
-  const bool graceful = outcome_.has_value() && outcome_->ok();
-  const absl::Time limit = loop_.Now() + (graceful ? kDrainLimit : absl::ZeroDuration());
+  supplied_plugins_.clear();
+  const absl::Time limit = loop_.Now() + (graceful_ ? kDrainLimit : absl::ZeroDuration());
   const auto writing = [](const auto& plugin) { return plugin->writing(); };
   while (std::any_of(plugins_.begin(), plugins_.end(), writing) && loop_.Now() < limit) {
     co_await Sleep(loop_, absl::Milliseconds(5));
   }
   for (const auto& plugin : plugins_) plugin->Disconnect();
+  if (grants_.has_value()) grants_->Release();
   if (elector_ != nullptr) elector_->Release();
-  if (graceful) co_await cluster_->FlushEvents(kFlushLimit);
+  if (graceful_) co_await cluster_->FlushEvents(kFlushLimit);
   if (supervisor_ != nullptr) co_await supervisor_->Stop();
   loop_.Stop();
 }

@@ -9,6 +9,22 @@ void Override(size_t& setting, std::optional<int> flag) {
   if (flag.has_value()) setting = *flag;
 }
 
+IpamSettings IpamSettingsFrom(const ControllerOptions& flags) {
+  const AllocatorOptions& allocator = flags.allocator;
+  IpamSettings settings{.service_cidrs = allocator.service_cidrs,
+                        .if_predecessor_did = allocator.if_predecessor_did,
+                        .routes = flags.enabled(Controller::kRoute)};
+  if (!allocator.mistakes.empty()) {
+    settings.flags = absl::InvalidArgumentError(allocator.mistakes);
+    return settings;
+  }
+  settings.from_cloud = allocator.from_cloud;
+  for (size_t i = 0; i < allocator.mask_sizes.size(); ++i) {
+    settings.ranges.emplace_back(flags.cluster_cidrs[i], allocator.mask_sizes[i]);
+  }
+  return settings;
+}
+
 }  // namespace
 
 ManagerSettings ManagerSettingsFrom(const Options& options, const std::vector<Plugin*>& plugins) {
@@ -31,11 +47,12 @@ ManagerSettings ManagerSettingsFrom(const Options& options, const std::vector<Pl
     Override(lifecycle.concurrent_writes, flags.concurrent_node_lifecycle_syncs);
     lifecycle.period = flags.node_monitor_period;
     lifecycle.not_found_grace = flags.node_not_found_grace;
+    lifecycle.out_of_service = flags.taint_out_of_service;
   }
   if (flags.enabled(Controller::kService)) {
     ServiceControllerSettings& service = settings.service.emplace();
     Override(service.concurrent_syncs, flags.concurrent_service_syncs);
-    service.drift_check_period = flags.drift_check_period;
+    service.drift = {flags.drift_check_period, flags.drift_report_only};
     service.policy.extra_classes = flags.extra_load_balancer_classes;
     service.policy.ignore_unclassed = flags.ignore_unclassed_services;
     for (PluginId id = 0; id < plugins.size(); ++id) {
@@ -46,8 +63,13 @@ ManagerSettings ManagerSettingsFrom(const Options& options, const std::vector<Pl
   if (flags.enabled(Controller::kRoute) && !flags.cluster_cidrs.empty()) {
     settings.route = {
         .cluster_cidrs = flags.cluster_cidrs,
-        .drift_check_period = flags.route_reconciliation_period.value_or(flags.drift_check_period)};
+        .drift = {flags.route_reconciliation_period.value_or(flags.drift_check_period),
+                  flags.drift_report_only}};
   }
+  if (flags.enabled(Controller::kNodeIpam) || flags.allocator.if_predecessor_did) {
+    settings.ipam = IpamSettingsFrom(flags);
+  }
+  settings.volume = flags.enabled(Controller::kVolume);
   return settings;
 }
 

@@ -1,6 +1,7 @@
 #include "host/app/status.h"
 
 #include "hawser/base/version.h"
+#include "host/kube/client/rest_api.h"
 
 namespace hawser::host {
 namespace {
@@ -32,7 +33,7 @@ json ControllerJson(const std::string& name, const RunningController& controller
   for (const auto& [key, problem] : controller.problems().all()) {
     if (problems.size() == kMostProblemsListed) break;
     problems.push_back(
-        {{"kind", problem.object.kind == kube::Kind::kNode ? "Node" : "Service"},
+        {{"kind", kube::NamesOf(problem.object.kind).kind},
          {"name", key},
          {"reason", problem.reason},
          {"message", problem.message},

@@ -24,7 +24,7 @@ Window::Window(Executor& executor, Views views)
 
 void Window::Sample() {
   absl::Status plugins;
-  for (const SocketPlugin* plugin : views_.plugins) plugins.Update(plugin->health());
+  for (const SocketPlugin* plugin : views_.plugins) plugins.Update(plugin->link());
   const absl::Status caches = views_.caches();
   sampling_.Start(absl::Milliseconds(caches.ok() ? 1000 : 50), [this] { Sample(); });
   const absl::MutexLock lock(&mutex_);

@@ -62,12 +62,29 @@ void Candidate::Start() {
   campaign_->Spawn(Campaign());
 }
 
+void Candidate::SetFitness(Fitness fitness) {
+  fitness_ = std::move(fitness);
+  if (should_offer()) Wake();
+}
+
+bool Candidate::should_offer() const {
+  return phase_ == Phase::kStandby && lease_ && !missing_ && !ours() &&
+         ShouldOffer(lease_->handover, lease_->record.holder, fitness_);
+}
+
 bool Candidate::ours() const { return lease_ && lease_->record.holder == settings_.identity; }
 
 // A Lease that was deleted under its holder is waited out too, since the holder may not know yet.
 absl::Time Candidate::free_at() const {
-  if (!lease_ || lease_->record.holder.empty() || ours()) return absl::InfinitePast();
-  return changed_at_ + absl::Seconds(lease_->record.duration_seconds);
+  if (!lease_ || ours()) return absl::InfinitePast();
+  if (!lease_->record.holder.empty()) {
+    return changed_at_ + absl::Seconds(lease_->record.duration_seconds);
+  }
+  // A successor that it was released for gets the time to notice, even if it only polls.
+  const std::string& successor = lease_->handover.to;
+  return successor.empty() || successor == settings_.identity
+             ? absl::InfinitePast()
+             : changed_at_ + settings_.retry_period * (kLongestPoll + 1);
 }
 
 Task<> Candidate::Campaign() {
@@ -75,6 +92,7 @@ Task<> Candidate::Campaign() {
     absl::Status outcome;
     if (read) outcome = co_await Read();
     if (outcome.ok() && executor_.Now() >= free_at()) outcome = co_await Claim();
+    if (outcome.ok() && should_offer()) outcome = co_await Offer();
     if (phase_ != Phase::kStandby) break;
     Report(outcome);
     if (watch_ == nullptr && lease_) {
@@ -101,7 +119,7 @@ Task<> Candidate::AwaitChance() {
   const absl::Time poll_at = executor_.Now() + jitter_.Between(settings_.retry_period, longest);
   while (true) {
     const absl::Time next = std::min(free_at(), std::max(poll_at, heard_at_ + longest));
-    if (executor_.Now() >= next) co_return;
+    if (executor_.Now() >= next || should_offer()) co_return;
     co_await WaitUntil(next);
   }
 }
@@ -172,10 +190,28 @@ Task<absl::Status> Candidate::Claim() {
     if (ours()) record.acquired = base->record.acquired;
     record.transitions = base->record.transitions + (ours() ? 0 : 1);
   }
-  absl::StatusOr<Lease> written = co_await lock_.Write(base, record);
+  const Handover handover =
+      CallForSuccessor(settings_.identity, fitness_, base ? base->handover : Handover());
+  absl::StatusOr<Lease> written = co_await lock_.Write(base, record, handover);
   if (!written.ok()) co_return written.status();
   Observe(*std::move(written));
   Extend(sent, wall);
+  if (phase_ == Phase::kLeading && !handover.to.empty() && callbacks_.outdone) {
+    callbacks_.outdone(handover.to);
+  }
+  co_return absl::OkStatus();
+}
+
+// The record stays as it is, so this neither renews the Lease nor takes it.
+Task<absl::Status> Candidate::Offer() {
+  const Lease base = lease_.value_or(Lease());
+  Handover offer = base.handover;
+  offer.to = settings_.identity;
+  absl::StatusOr<Lease> written = co_await lock_.Write(base, base.record, offer);
+  if (!written.ok()) co_return written.status();
+  LogInfo("Offered to lead, since plugins that work here fail at the leader",
+          {{"holder", offer.from}});
+  if (lease_ && written->version > lease_->version) Observe(*std::move(written));
   co_return absl::OkStatus();
 }
 
@@ -255,7 +291,7 @@ Task<absl::Status> Candidate::Release() {
     if (missing_ || !lease_ || !ours()) break;
     const absl::Time wall = executor_.WallNow();
     const Record record{"", 1, wall, wall, lease_->record.transitions};
-    absl::StatusOr<Lease> written = co_await lock_.Write(lease_, record);
+    absl::StatusOr<Lease> written = co_await lock_.Write(lease_, record, lease_->handover);
     outcome = written.status();
     if (written.ok()) {
       Observe(*std::move(written));

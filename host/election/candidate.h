@@ -27,6 +27,7 @@ class Candidate {
             std::function<void(const std::string& holder)> holder_seen, uint64_t seed);
 
   void Start();
+  void SetFitness(Fitness fitness);
   // Leaves the election at once, then frees the Lease if it is ours. Not from a callback.
   Task<absl::Status> Release();
 
@@ -42,6 +43,7 @@ class Candidate {
   Task<> Lead();
   Task<absl::Status> Read();
   Task<absl::Status> Claim();
+  Task<absl::Status> Offer();
   void Observe(Lease lease);
   void Extend(absl::Time sent, absl::Time renewed);
   void Lose(absl::string_view why);
@@ -51,6 +53,7 @@ class Candidate {
   void Wake();
 
   [[nodiscard]] bool ours() const;
+  [[nodiscard]] bool should_offer() const;
   // When the Lease may be taken, by what has been seen of it.
   [[nodiscard]] absl::Time free_at() const;
 
@@ -63,6 +66,7 @@ class Candidate {
   Jitter jitter_;
 
   Phase phase_ = Phase::kStandby;
+  Fitness fitness_;
   std::optional<Lease> lease_;
   bool missing_ = false;  // The last read found no Lease; `lease_` is what there was before.
   absl::Time changed_at_ = absl::InfinitePast();  // When we saw its record change.

@@ -52,7 +52,8 @@ class ThreadedElector final : public Elector {
             loop_->executor(), lock_, settings_,
             {.renewed = [this](absl::Time until) { OnRenewed(until); },
              .started_leading = [this] { OnStarted(); },
-             .lost = [this] { OnLost(); }},
+             .lost = [this] { OnLost(); },
+             .outdone = callbacks_.outdone},
             [this](const std::string& holder) { OnHolder(holder); }, absl::BitGen()()) {}
   ThreadedElector(const ThreadedElector&) = delete;
   ThreadedElector& operator=(const ThreadedElector&) = delete;
@@ -60,6 +61,11 @@ class ThreadedElector final : public Elector {
 
   void Start() override {
     loop_->executor().Post([this] { candidate_.Start(); });
+  }
+
+  void SetFitness(Fitness fitness) override {
+    loop_->executor().Post(
+        [this, fitness = std::move(fitness)] { candidate_.SetFitness(fitness); });
   }
 
   void Release() override {

@@ -6,6 +6,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 
+#include "host/election/handover.h"
 #include "host/election/settings.h"
 #include "host/kube/config/config.h"
 
@@ -23,6 +24,8 @@ class Elector {
 
   // Call it once.
   virtual void Start() = 0;
+  // Decides whether it calls for a successor, or offers to be one.
+  virtual void SetFitness(Fitness fitness) = 0;
 
   // Leaves the election and, if this replica holds the Lease, frees it for the next. Call it after
   // all work has stopped, and not from a callback. It waits for one request's time at most: half

@@ -9,6 +9,7 @@
 #include "absl/time/time.h"
 
 #include "hawser/base/task.h"
+#include "host/election/handover.h"
 
 namespace hawser::election {
 
@@ -25,6 +26,7 @@ struct Record {
 
 struct Lease {
   Record record;
+  Handover handover;  // In an annotation, where client-go keeps it and pays it no heed.
   uint64_t version = 0;
   std::string uid;
   std::string json;  // The whole object, so that a write keeps what we do not know.
@@ -39,7 +41,8 @@ class LeaseLock {
   // Nullopt only if the server says that there is none.
   virtual Task<absl::StatusOr<std::optional<Lease>>> Get() = 0;
   // Replaces `base`, or with none creates the Lease. Fails if another write came first.
-  virtual Task<absl::StatusOr<Lease>> Write(std::optional<Lease> base, Record record) = 0;
+  virtual Task<absl::StatusOr<Lease>> Write(std::optional<Lease> base, Record record,
+                                            Handover handover) = 0;
   // Reports the Lease, perhaps a stale one at first, and then each change, until the watch ends.
   virtual Task<absl::Status> Watch(std::function<void(Lease)> on_change) = 0;
 };

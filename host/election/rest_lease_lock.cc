@@ -45,9 +45,19 @@ absl::StatusOr<Lease> ReadLease(const json& object) {
                           .acquired = TimeAt(spec, "acquireTime"),
                           .renewed = TimeAt(spec, "renewTime"),
                           .transitions = wire::IntegerAt(spec, {"leaseTransitions"})},
+               .handover = DecodeHandover(
+                   wire::TextAt(object, {"metadata", "annotations", kHandoverAnnotation})),
                .version = version.value,
                .uid = wire::TextAt(object, {"metadata", "uid"}),
                .json = wire::Dump(object)};
+}
+
+void SetHandover(json& metadata, const Handover& handover) {
+  if (handover != Handover()) {
+    metadata["annotations"][kHandoverAnnotation] = EncodeHandover(handover);
+  } else if (wire::At(metadata, {"annotations"}).is_object()) {
+    metadata["annotations"].erase(kHandoverAnnotation);
+  }
 }
 
 std::string WithRecord(json object, const Record& record) {
@@ -101,10 +111,12 @@ Task<absl::StatusOr<std::optional<Lease>>> RestLeaseLock::Get() {
   co_return std::optional(*std::move(lease));
 }
 
-Task<absl::StatusOr<Lease>> RestLeaseLock::Write(std::optional<Lease> base, Record record) {
+Task<absl::StatusOr<Lease>> RestLeaseLock::Write(std::optional<Lease> base, Record record,
+                                                 Handover handover) {
   json object = {{"apiVersion", "coordination.k8s.io/v1"}, {"kind", "Lease"}};
   object["metadata"] = {{"name", settings_.name}, {"namespace", settings_.ns}};
   if (base) object = json::parse(base->json, nullptr, false);
+  SetHandover(object["metadata"], handover);
   kube::Request request = NewRequest(base ? Verb::kUpdate : Verb::kCreate);
   request.body = WithRecord(std::move(object), record);
   const absl::StatusOr<json> written = co_await client_.DoJson(std::move(request));

@@ -16,7 +16,8 @@ class RestLeaseLock final : public LeaseLock {
   RestLeaseLock(kube::RestClient& client, const Settings& settings);
 
   Task<absl::StatusOr<std::optional<Lease>>> Get() override;
-  Task<absl::StatusOr<Lease>> Write(std::optional<Lease> base, Record record) override;
+  Task<absl::StatusOr<Lease>> Write(std::optional<Lease> base, Record record,
+                                    Handover handover) override;
   Task<absl::Status> Watch(std::function<void(Lease)> on_change) override;
 
  private:

@@ -33,6 +33,8 @@ struct Callbacks {
   // Once, when another holder is seen or the time runs out. The election is then over for good:
   // stop all work and exit. A release does not call it.
   std::function<void()> lost;
+  // With each renewal that finds a better replica's offer to lead. Stop all work, then release.
+  std::function<void(const std::string& successor)> outdone;
 };
 
 }  // namespace hawser::election

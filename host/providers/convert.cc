@@ -187,6 +187,13 @@ void ToProto(const kube::Node& node, pb::Node* out) {
   CopyMap(node.labels, out->mutable_labels());
 }
 
+void ToProto(const kube::Condition& condition, pb::Condition* out) {
+  out->set_type(condition.type);
+  out->set_status(WireValue(kStatuses, condition.status));
+  out->set_reason(condition.reason);
+  out->set_message(condition.message);
+}
+
 void ToProto(const kube::Service& service, pb::Service* out) {
   out->set_namespace_(service.ns);
   out->set_name(service.name);
@@ -197,11 +204,7 @@ void ToProto(const kube::Service& service, pb::Service* out) {
   SpecToProto(service.spec, out);
   for (const kube::Ingress& ingress : service.ingress) IngressToProto(ingress, out->add_ingress());
   for (const kube::Condition& condition : service.conditions) {
-    pb::Condition* entry = out->add_conditions();
-    entry->set_type(condition.type);
-    entry->set_status(WireValue(kStatuses, condition.status));
-    entry->set_reason(condition.reason);
-    entry->set_message(condition.message);
+    ToProto(condition, out->add_conditions());
   }
 }
 

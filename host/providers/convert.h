@@ -14,6 +14,7 @@ void ToProto(const kube::Node& node, pb::Node* out);
 // For the route calls, which carry every Node and need no labels.
 void ToProtoWithoutLabels(const kube::Node& node, pb::Node* out);
 void ToProto(const kube::Service& service, pb::Service* out);
+void ToProto(const kube::Condition& condition, pb::Condition* out);
 
 // Exact repeats are dropped, as the API server refuses them.
 absl::StatusOr<std::vector<kube::NodeAddress>> AddressesFromProto(const pb::Instance& instance);

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
 #include "hawser/base/duration.h"
+#include "hawser/base/status.h"
 #include "host/kube/model/syntax.h"
 
 namespace hawser::host {
@@ -27,7 +27,18 @@ bool HasUnknownFields(const pb::Inputs& inputs) {
   return !inputs.GetReflection()->GetUnknownFields(inputs).empty();
 }
 
+absl::Status ValidateName(absl::string_view kind, const pb::ObjectName& name) {
+  if (kube::IsDnsSubdomain(name.namespace_()) && kube::IsDnsSubdomain(name.name()))
+    return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat("it declares the ", kind, " \"", KeyOf(name), "\", which is not a valid name"));
+}
+
 }  // namespace
+
+std::string KeyOf(const pb::ObjectName& name) {
+  return absl::StrCat(name.namespace_(), "/", name.name());
+}
 
 absl::Status ValidateDescription(const pb::DescribeResponse& description) {
   for (const std::string& finalizer : description.finalizers()) {
@@ -40,20 +51,15 @@ absl::Status ValidateDescription(const pb::DescribeResponse& description) {
     return absl::FailedPreconditionError("it replaces the generic finalizer, but declares none");
   }
   const pb::Inputs& inputs = description.inputs();
-  const std::pair<bool, absl::string_view> needs[] = {
-      {description.has_predecessor_lease(), "predecessor_lease"},
-      {!inputs.readiness_gate_prefixes().empty(), "inputs.readiness_gate_prefixes"},
-      {inputs.other_services(), "inputs.other_services"},
-      {!inputs.service_annotations().empty(), "inputs.service_annotations"},
-      {inputs.object_json(), "inputs.object_json"},
-      {!inputs.config_maps().empty(), "inputs.config_maps"},
-      {HasUnknownFields(inputs), "an input of a later release"},
-  };
-  for (const auto& [needed, what] : needs) {
-    if (needed) {
-      return absl::FailedPreconditionError(
-          absl::StrCat("it needs ", what, ", which this version of the host does not supply"));
-    }
+  if (description.has_predecessor_lease()) {
+    HAWSER_RETURN_IF_ERROR(ValidateName("Lease", description.predecessor_lease()));
+  }
+  for (const pb::ConfigMapInput& config_map : inputs.config_maps()) {
+    HAWSER_RETURN_IF_ERROR(ValidateName("ConfigMap", config_map.name()));
+  }
+  if (HasUnknownFields(inputs)) {
+    return absl::FailedPreconditionError(
+        "it needs an input of a later release, which this version of the host does not supply");
   }
   return absl::OkStatus();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
@@ -14,6 +15,9 @@ namespace hawser::host {
 // Fails if the description is nonsense, or asks for something that this host cannot supply: such a
 // plugin is refused, since it would take a missing input for an empty one.
 absl::Status ValidateDescription(const pb::DescribeResponse& description);
+
+// As "namespace/name".
+std::string KeyOf(const pb::ObjectName& name);
 
 // Whether a providerID, which is not empty, may be the plugin's.
 bool MatchesProviderId(const pb::DescribeResponse& description, absl::string_view provider_id);

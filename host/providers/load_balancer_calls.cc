@@ -17,12 +17,24 @@ namespace {
 constexpr size_t kYoungCalls = 2;
 constexpr absl::Duration kYoungFor = absl::Milliseconds(100);
 
+absl::Status CheckAble(const Plugin& plugin, bool dry_run) {
+  if (!plugin.capabilities().load_balancers()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("plugin ", plugin.name(), " does not serve load balancers"));
+  }
+  if (dry_run && !plugin.capabilities().dry_run()) {
+    return absl::UnimplementedError(absl::StrCat("plugin ", plugin.name(), " cannot do a dry run"));
+  }
+  return absl::OkStatus();
+}
+
 // Events, updates and changes stay when the status is refused: they come with any outcome.
-void ReadEnsureResponse(pb::EnsureLoadBalancersResponse response, bool dry_run,
+void ReadEnsureResponse(pb::EnsureLoadBalancersResponse response, bool needs_address,
                         LoadBalancerAnswer& answer) {
   answer.result = std::move(*response.mutable_result());
   Sanitize(answer.result);
-  if (dry_run || !(IsDone(answer.result) || IsPending(answer.result))) return;
+  answer.pod_conditions.assign(response.pod_conditions().begin(), response.pod_conditions().end());
+  if (!needs_address || !(IsDone(answer.result) || IsPending(answer.result))) return;
   absl::StatusOr<std::vector<kube::Ingress>> ingress = IngressFromProto(response);
   if (!ingress.ok()) {
     answer.result.MergeFrom(Nonsense(ingress.status().message()));
@@ -55,15 +67,35 @@ Future<LoadBalancerAnswer> LoadBalancerCalls::Ensure(pb::LoadBalancerSpec spec, 
   return promise.future();
 }
 
-Task<absl::StatusOr<Semaphore::Permit>> LoadBalancerCalls::Admit() {
+Task<absl::StatusOr<LoadBalancerCalls::Admission>> LoadBalancerCalls::Admit(bool dry_run) {
   slots_.SetLimit(LimitsOf(plugin_).load_balancer_calls);
-  Semaphore::Permit slot = co_await slots_.Acquire();
-  HAWSER_CO_RETURN_IF_ERROR(co_await sight_.Confirm());
-  if (!plugin_.capabilities().load_balancers()) {
-    co_return absl::FailedPreconditionError(
-        absl::StrCat("plugin ", plugin_.name(), " does not serve load balancers"));
+  Admission admission;
+  admission.slot = co_await slots_.Acquire();
+  // The plugin may be replaced while its inputs are read, by one that declares others.
+  std::string declared;
+  do {
+    HAWSER_CO_RETURN_IF_ERROR(co_await sight_.Confirm());
+    HAWSER_CO_RETURN_IF_ERROR(CheckAble(plugin_, dry_run));
+    const pb::Inputs& wanted = plugin_.description()->inputs();
+    if (inputs_ == nullptr && (wanted.other_services() || !wanted.config_maps().empty())) {
+      co_return absl::FailedPreconditionError("the inputs that the plugin needs are not supplied");
+    }
+    if (wanted.config_maps().empty()) break;
+    declared = plugin_.description()->start_id();
+    auto read = co_await inputs_->ConfigMapsFor(plugin_, dry_run);
+    if (!read.ok()) co_return read.status();
+    admission.config_maps = *std::move(read);
+  } while (declared != plugin_.description()->start_id());
+  co_return admission;
+}
+
+template <typename Message>
+void LoadBalancerCalls::AddShared(Admission& admission, const std::set<absl::string_view>& uids,
+                                  Message& request) const {
+  for (pb::ConfigMap& map : admission.config_maps) *request.add_config_maps() = std::move(map);
+  if (plugin_.description()->inputs().other_services()) {
+    inputs_->AddOtherServices(plugin_, uids, *request.mutable_other_services());
   }
-  co_return slot;
 }
 
 Task<> LoadBalancerCalls::Pump() {
@@ -71,23 +103,24 @@ Task<> LoadBalancerCalls::Pump() {
     while (queue_.empty()) co_await queued_.Wait();
     co_await Sleep(executor_, absl::ZeroDuration());  // The rest of this turn's Services join.
     Semaphore::Permit pace = co_await pace_.Acquire();
-    absl::StatusOr<Semaphore::Permit> slot = co_await Admit();
-    if (slot.ok() && queue_.front().dry_run && !plugin_.capabilities().dry_run()) {
-      const Request refused = std::move(queue_.front());
-      queue_.pop_front();
-      refused.promise.Set({.result = FailedResult(absl::UnimplementedError(
-                               absl::StrCat("plugin ", plugin_.name(), " cannot do a dry run")))});
-    } else if (slot.ok()) {
-      tasks_.Spawn(Call(*std::move(slot), std::move(pace)));
-    } else {
-      for (const Request& request : std::exchange(queue_, {})) {
-        request.promise.Set({.result = FailedResult(slot.status())});
+    const bool dry_run = queue_.front().dry_run;
+    absl::StatusOr<Admission> admission = co_await Admit(dry_run);
+    if (admission.ok()) {
+      tasks_.Spawn(Call(*std::move(admission), std::move(pace)));
+      continue;
+    }
+    for (Request& request : std::exchange(queue_, {})) {
+      if (request.dry_run == dry_run) {
+        request.promise.Set({.result = FailedResult(admission.status())});
+      } else {
+        queue_.push_back(std::move(request));
       }
     }
   }
 }
 
-std::shared_ptr<EnsureStream> LoadBalancerCalls::Send(Span& span, Waiters& waiters) {
+std::shared_ptr<EnsureStream> LoadBalancerCalls::Send(Admission& admission, Span& span,
+                                                      Waiters& waiters) {
   pb::EnsureLoadBalancersRequest request;
   request.set_cluster_name(cluster_name_);
   request.set_dry_run(queue_.front().dry_run);
@@ -95,30 +128,33 @@ std::shared_ptr<EnsureStream> LoadBalancerCalls::Send(Span& span, Waiters& waite
   while (!queue_.empty() && queue_.front().dry_run == request.dry_run() && waiters.size() < limit) {
     Request& item = queue_.front();
     if (!waiters.empty()) span.AddLink(item.caller);
-    waiters.emplace(item.spec.service().uid(), item.promise);
+    const bool needs_address = !item.dry_run && item.spec.service().type() == "LoadBalancer";
+    waiters.emplace(item.spec.service().uid(), Waiter{item.promise, needs_address});
     *request.add_load_balancers() = std::move(item.spec);
     queue_.pop_front();
   }
   backends_.AddTo(request);
+  std::set<absl::string_view> uids;
+  for (const auto& [uid, waiter] : waiters) uids.insert(uid);
+  AddShared(admission, uids, request);
   return plugin_.EnsureLoadBalancers(request, span.context());
 }
 
-Task<> LoadBalancerCalls::Call([[maybe_unused]] Semaphore::Permit slot, Semaphore::Permit pace) {
+Task<> LoadBalancerCalls::Call(Admission admission, Semaphore::Permit pace) {
   Timer young(executor_);
   young.Start(kYoungFor, [&pace] { pace.reset(); });
   Span span("ensure load balancers", queue_.front().caller);
-  const bool dry_run = queue_.front().dry_run;
   const LoadBalancerAnswer common{.backends = backends_.summary(),
                                   .request_id = RequestId(span.context())};
   Waiters waiters;
-  const std::shared_ptr<EnsureStream> stream = Send(span, waiters);
+  const std::shared_ptr<EnsureStream> stream = Send(admission, span, waiters);
   while (true) {
     auto item = co_await stream->Pop();
     LoadBalancerAnswer answer = common;
     if (const auto* status = std::get_if<absl::Status>(&item)) {
       answer.result =
           status->ok() ? Nonsense("it has no result for this Service") : FailedResult(*status);
-      for (const auto& [uid, promise] : waiters) promise.Set(answer);
+      for (const auto& [uid, waiter] : waiters) waiter.promise.Set(answer);
       co_return;
     }
     auto& response = std::get<pb::EnsureLoadBalancersResponse>(item);
@@ -128,18 +164,19 @@ Task<> LoadBalancerCalls::Call([[maybe_unused]] Semaphore::Permit slot, Semaphor
                  {{"plugin", plugin_.name()}, {"requestID", common.request_id}});
       continue;
     }
-    ReadEnsureResponse(std::move(response), dry_run, answer);
-    waiter.mapped().Set(std::move(answer));
+    ReadEnsureResponse(std::move(response), waiter.mapped().needs_address, answer);
+    waiter.mapped().promise.Set(std::move(answer));
   }
 }
 
 Task<LoadBalancerAnswer> LoadBalancerCalls::Delete(const kube::Service& service,
                                                    TraceContext caller) {
-  const absl::StatusOr<Semaphore::Permit> slot = co_await Admit();
-  if (!slot.ok()) co_return LoadBalancerAnswer{.result = FailedResult(slot.status())};
+  absl::StatusOr<Admission> admission = co_await Admit(/*dry_run=*/false);
+  if (!admission.ok()) co_return LoadBalancerAnswer{.result = FailedResult(admission.status())};
   pb::DeleteLoadBalancerRequest request;
   request.set_cluster_name(cluster_name_);
   ToProto(service, request.mutable_service());
+  AddShared(*admission, {service.uid}, request);
   const auto response = co_await plugin_.DeleteLoadBalancer(request, caller);
   LoadBalancerAnswer answer{
       .result = response.ok() ? response->result() : FailedResult(response.status()),

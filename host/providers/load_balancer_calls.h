@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,8 +20,20 @@ struct LoadBalancerAnswer {
   pb::Result result;  // Sanitized.
   // Valid, and not empty if the result of an ensure is done.
   std::vector<kube::Ingress> ingress;
-  Backends::Summary backends;  // Those that the call carried.
+  std::vector<pb::PodCondition> pod_conditions;  // Not validated.
+  Backends::Summary backends;                    // Those that the call carried.
   std::string request_id;
+};
+
+// The declared inputs that all Services of a call share.
+class SharedInputs {
+ public:
+  virtual ~SharedInputs() = default;
+  virtual Task<absl::StatusOr<std::vector<pb::ConfigMap>>> ConfigMapsFor(const Plugin& plugin,
+                                                                         bool dry_run) = 0;
+  virtual void AddOtherServices(const Plugin& plugin,
+                                const std::set<absl::string_view>& except_uids,
+                                google::protobuf::RepeatedPtrField<pb::Service>& others) const = 0;
 };
 
 // One plugin's load balancer calls. Ensures that queue together go in one call, which carries the
@@ -29,6 +42,9 @@ class LoadBalancerCalls {
  public:
   LoadBalancerCalls(Executor& executor, Plugin& plugin, Sight& sight, Backends& backends,
                     std::string cluster_name);
+
+  // Without them, calls to a plugin that declares such inputs fail. Null takes them away.
+  void SetInputs(SharedInputs* inputs) { inputs_ = inputs; }
 
   // The caller has at most one call in flight for each Service.
   Future<LoadBalancerAnswer> Ensure(pb::LoadBalancerSpec spec, bool dry_run,
@@ -42,19 +58,32 @@ class LoadBalancerCalls {
     TraceContext caller;
     Promise<LoadBalancerAnswer> promise;
   };
-  using Waiters = absl::flat_hash_map<std::string, Promise<LoadBalancerAnswer>>;
+  struct Waiter {
+    Promise<LoadBalancerAnswer> promise;
+    bool needs_address = false;
+  };
+  using Waiters = absl::flat_hash_map<std::string, Waiter>;
 
-  // A place among the calls in flight, for a plugin that may be written through.
-  Task<absl::StatusOr<Semaphore::Permit>> Admit();
+  // All that a call needs before it can be sent to a plugin that may be written through.
+  struct Admission {
+    Semaphore::Permit slot;
+    std::vector<pb::ConfigMap> config_maps;
+  };
+
+  Task<absl::StatusOr<Admission>> Admit(bool dry_run);
+  template <typename Message>
+  void AddShared(Admission& admission, const std::set<absl::string_view>& uids,
+                 Message& request) const;
   Task<> Pump();
-  std::shared_ptr<EnsureStream> Send(Span& span, Waiters& waiters);
-  Task<> Call(Semaphore::Permit slot, Semaphore::Permit pace);
+  std::shared_ptr<EnsureStream> Send(Admission& admission, Span& span, Waiters& waiters);
+  Task<> Call(Admission admission, Semaphore::Permit pace);
 
   Executor& executor_;
   Plugin& plugin_;
   Sight& sight_;
   Backends& backends_;
   const std::string cluster_name_;
+  SharedInputs* inputs_ = nullptr;
   std::deque<Request> queue_;
   Signal queued_;
   Semaphore slots_;

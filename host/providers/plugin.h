@@ -54,6 +54,8 @@ class Plugin {
       const pb::ListRoutesRequest& request, const TraceContext& caller) = 0;
   virtual Future<absl::StatusOr<pb::ChangeRoutesResponse>> ChangeRoutes(
       const pb::ChangeRoutesRequest& request, const TraceContext& caller) = 0;
+  virtual Future<absl::StatusOr<pb::GetVolumeLabelsResponse>> GetVolumeLabels(
+      const pb::GetVolumeLabelsRequest& request, const TraceContext& caller) = 0;
 
   // All false for a plugin that has never answered.
   [[nodiscard]] const pb::Capabilities& capabilities() const {

@@ -62,7 +62,7 @@ json SharedConfig(const host::Options& options) {
       {"NodeMonitorPeriod", GoDurationText(controllers.node_monitor_period)},
       {"ClusterName", options.providers.cluster_name},
       {"ClusterCIDR", absl::StrJoin(controllers.cluster_cidrs, ",", format)},
-      {"AllocateNodeCIDRs", false},
+      {"AllocateNodeCIDRs", controllers.enabled(host::Controller::kNodeIpam)},
       {"ConfigureCloudRoutes", controllers.configure_cloud_routes}};
 }
 

@@ -37,7 +37,9 @@ const PluginMetrics& Metrics() {
 SocketPlugin::SocketPlugin(Executor& executor, Settings settings)
     : executor_(executor),
       settings_(std::move(settings)),
-      health_(absl::UnavailableError(absl::StrCat("plugin ", name(), " is not connected yet"))),
+      link_(absl::UnavailableError(absl::StrCat("plugin ", name(), " is not connected yet"))),
+      link_since_(executor.Now()),
+      health_(link_),
       down_since_(executor.Now()) {
   Metrics().up.Set({name()}, 0);
   Metrics().restarts.Add({name()}, 0);
@@ -68,7 +70,7 @@ Task<absl::Status> SocketPlugin::Attend() {
   SetUp();
 
   for (int silent = 0; session->closed().ok();) {
-    const absl::Duration wait = health_.ok() ? kHealthPeriod : kHealthPeriod / 10;
+    const absl::Duration wait = link_.ok() ? kHealthPeriod : kHealthPeriod / 10;
     co_await WaitAtMost(executor_, session->WhenInDoubt(), wait);
     const absl::StatusOr<bool> serving = co_await session->CheckHealth(kAnswerTimeout);
     silent = serving.ok() ? 0 : silent + 1;
@@ -105,8 +107,10 @@ Task<absl::Status> SocketPlugin::Describe(Session& session) {
 }
 
 void SocketPlugin::SetUp() {
-  if (health_.ok()) return;
-  health_ = logged_ = absl::OkStatus();
+  if (link_.ok()) return;
+  link_ = logged_ = absl::OkStatus();
+  link_since_ = executor_.Now();
+  UpdateHealth();
   Metrics().up.Set({name()}, 1);
   LogInfo("Plugin is up", {{"plugin", name()},
                            {"implementation", description()->name()},
@@ -115,16 +119,36 @@ void SocketPlugin::SetUp() {
 }
 
 void SocketPlugin::SetDown(const absl::Status& why) {
-  const bool was_up = health_.ok();
-  health_ = absl::UnavailableError(absl::StrCat("plugin ", name(), " is down: ", why.message()));
-  if (was_up) down_since_ = executor_.Now();
-  const bool news = !disconnected_ && (was_up || executor_.Now() - down_since_ > kQuietStart);
+  const bool was_up = link_.ok();
+  link_ = absl::UnavailableError(absl::StrCat("plugin ", name(), " is down: ", why.message()));
+  if (was_up) link_since_ = executor_.Now();
+  UpdateHealth();
+  const bool news = !disconnected_ && (was_up || executor_.Now() - link_since_ > kQuietStart);
   if (news && std::exchange(logged_, why) != why) {
     LogWarning(absl::StrCat("Plugin is down: ", why.message()), {{"plugin", name()}});
   }
   if (!was_up) return;
   Metrics().up.Set({name()}, 0);
   changes_.Notify();
+}
+
+bool SocketPlugin::UpdateHealth() {
+  const bool was_up = std::exchange(health_, link_).ok();
+  if (link_.ok() && lease_held_.has_value() && description()->has_predecessor_lease()) {
+    if (const std::string lease = KeyOf(description()->predecessor_lease());
+        lease != *lease_held_) {
+      health_ = absl::UnavailableError(
+          absl::StrCat("plugin ", name(), " waits for the Lease ", lease,
+                       ", which the controller that it replaces may still hold"));
+    }
+  }
+  if (was_up && !health_.ok()) down_since_ = executor_.Now();
+  return was_up != health_.ok();
+}
+
+void SocketPlugin::SetPredecessorLeaseHeld(std::string key) {
+  lease_held_ = std::move(key);
+  if (UpdateHealth()) changes_.Notify();
 }
 
 void SocketPlugin::Disconnect() {
@@ -208,6 +232,12 @@ Future<absl::StatusOr<pb::ListRoutesResponse>> SocketPlugin::ListRoutes(
     const pb::ListRoutesRequest& request, const TraceContext& caller) {
   return tasks_.Start(
       Unary<pb::ListRoutesResponse>(MakeCall("ListRoutes", request, caller, Access::kRead)));
+}
+
+Future<absl::StatusOr<pb::GetVolumeLabelsResponse>> SocketPlugin::GetVolumeLabels(
+    const pb::GetVolumeLabelsRequest& request, const TraceContext& caller) {
+  return tasks_.Start(Unary<pb::GetVolumeLabelsResponse>(
+      MakeCall("GetVolumeLabels", request, caller, Access::kRead)));
 }
 
 Future<absl::StatusOr<pb::ChangeRoutesResponse>> SocketPlugin::ChangeRoutes(

@@ -42,7 +42,17 @@ class SocketPlugin final : public Plugin {
                                                             const TraceContext& caller) override;
   Future<absl::StatusOr<pb::ChangeRoutesResponse>> ChangeRoutes(
       const pb::ChangeRoutesRequest& request, const TraceContext& caller) override;
+  Future<absl::StatusOr<pb::GetVolumeLabelsResponse>> GetVolumeLabels(
+      const pb::GetVolumeLabelsRequest& request, const TraceContext& caller) override;
   Future<absl::StatusOr<pb::GetMetricsResponse>> GetMetrics();
+
+  // OK while the process answers and serves. Unlike health(), it does not wait for a Lease.
+  [[nodiscard]] const absl::Status& link() const { return link_; }
+  // When link() last became OK, or stopped being so.
+  [[nodiscard]] absl::Time link_since() const { return link_since_; }
+  // From the first call on, a plugin that declares a predecessor's Lease is down unless that is
+  // the one named here, as "namespace/name".
+  void SetPredecessorLeaseHeld(std::string key);
 
   // Lets the plugin, and its successors, write until then.
   void Grant(absl::Time until);
@@ -60,6 +70,8 @@ class SocketPlugin final : public Plugin {
   Task<absl::Status> Describe(Session& session);
   void SetUp();
   void SetDown(const absl::Status& why);
+  // Returns whether the plugin came up or went down.
+  bool UpdateHealth();
 
   [[nodiscard]] Session::Call MakeCall(std::string method,
                                        const google::protobuf::MessageLite& request,
@@ -72,6 +84,9 @@ class SocketPlugin final : public Plugin {
   Executor& executor_;
   const Settings settings_;
   std::optional<pb::DescribeResponse> description_;
+  absl::Status link_;
+  absl::Time link_since_;
+  std::optional<std::string> lease_held_;
   absl::Status health_;
   absl::Time down_since_;
   absl::Status logged_;  // The last reason for being down that the log has.

@@ -11,4 +11,11 @@ void CountDriftRepairs(absl::string_view plugin, absl::string_view kind, int cou
   repairs.Add({plugin, kind}, count);
 }
 
+void CountDriftReports(absl::string_view plugin, absl::string_view kind, int count) {
+  static const Counter reports("hawser_drift_reports_total",
+                               "Load balancers and routes that a check found changed, and left so.",
+                               {"plugin", "kind"});
+  reports.Add({plugin, kind}, count);
+}
+
 }  // namespace hawser::host

@@ -92,10 +92,10 @@ void ApplyUpdate(const pb::ObjectUpdate& update, const kube::Service& service, a
     patch.SetAnnotation(service.annotations, key, std::nullopt);
   }
   for (const pb::Condition& condition : update.set_conditions()) {
-    patch.SetCondition(service, *ConditionFromProto(condition), now);
+    patch.SetCondition(service.conditions, *ConditionFromProto(condition), now);
   }
   for (const std::string& type : update.remove_conditions()) {
-    patch.SetCondition(service, {.type = type}, now);
+    patch.SetCondition(service.conditions, {.type = type}, now);
   }
   for (const std::string& finalizer : update.add_finalizers()) {
     // The API server refuses a new finalizer on an object that is being deleted.

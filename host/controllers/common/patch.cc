@@ -71,10 +71,10 @@ void Patch::SetFinalizer(const kube::Service& service, absl::string_view finaliz
   if (std::find(list.begin(), list.end(), name) == list.end()) list.push_back(name);
 }
 
-void Patch::SetCondition(const kube::Service& service, const kube::Condition& condition,
-                         absl::Time now) {
+void Patch::SetCondition(const std::vector<kube::Condition>& conditions,
+                         const kube::Condition& condition, absl::Time now) {
   kube::Condition present{.type = condition.type};
-  for (const kube::Condition& candidate : service.conditions) {
+  for (const kube::Condition& candidate : conditions) {
     if (candidate.type == condition.type) present = candidate;
   }
   if (present == condition) return;

@@ -28,10 +28,13 @@ class Patch {
   void SetFinalizer(const kube::Service& service, absl::string_view finalizer, bool wanted);
 
   // A condition whose status is kAbsent is removed.
-  void SetCondition(const kube::Service& service, const kube::Condition& condition, absl::Time now);
+  void SetCondition(const std::vector<kube::Condition>& conditions,
+                    const kube::Condition& condition, absl::Time now);
   void SetNodeCondition(const kube::Condition& condition, absl::Time now);
 
   void SetProviderId(absl::string_view provider_id);
+  // Sets one field of the spec, whatever it holds now.
+  void SetSpec(const char* field, const nlohmann::json& value) { body_["spec"][field] = value; }
   // These three replace the whole list.
   void SetTaints(const kube::Node& node, const std::vector<kube::Taint>& taints);
   void SetAddresses(const kube::Node& node, const std::vector<kube::NodeAddress>& addresses);

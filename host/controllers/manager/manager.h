@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "host/controllers/common/controller.h"
+#include "host/controllers/ipam/allocator.h"
 #include "host/controllers/lifecycle/lifecycle_controller.h"
 #include "host/controllers/manager/zone_metrics.h"
 #include "host/controllers/node/node_controller.h"
@@ -24,6 +25,8 @@ struct ManagerSettings {
   std::optional<LifecycleControllerSettings> lifecycle;
   std::optional<ServiceControllerSettings> service;
   std::optional<RouteControllerSettings> route;
+  std::optional<IpamSettings> ipam;
+  bool volume = false;  // Needs ManagedCluster::volumes.
   uint64_t seed = 0;
 };
 
@@ -35,6 +38,7 @@ struct ManagedCluster {
   std::function<kube::Api&(absl::string_view account)> api;
   std::function<kube::EventRecorder&(absl::string_view account, absl::string_view component)>
       events;
+  kube::Store<kube::PersistentVolume>* volumes = nullptr;  // For the volume controller.
 };
 
 // All that a leader does: it exists from winning the Lease until losing or releasing it. Each

@@ -9,7 +9,6 @@
 #include "hawser/base/log.h"
 #include "hawser/base/metrics.h"
 #include "hawser/base/status.h"
-#include "host/controllers/common/drift.h"
 #include "host/controllers/common/write.h"
 #include "host/kube/model/names.h"
 #include "host/providers/convert.h"
@@ -94,6 +93,7 @@ RouteController::RouteController(const ControllerContext& context, RouteControll
       settings_(std::move(settings)),
       jitter_(context.seed),
       problems_(context.executor, context.events),
+      missing_pod_cidrs_(context, problems_),
       tables_(context.providers.size()),
       conditions_(
           context.executor,
@@ -123,8 +123,13 @@ RouteController::RouteController(const ControllerContext& context, RouteControll
   PassForAll();
 }
 
+void RouteController::PassFor(PluginId plugin) {
+  tables_[plugin].called_for = true;
+  passes_.Add(context_.providers[plugin].plugin.name());
+}
+
 void RouteController::PassForAll() {
-  for (const Plugin* plugin : context_.providers.plugins()) passes_.Add(plugin->name());
+  for (PluginId id = 0; id < tables_.size(); ++id) PassFor(id);
 }
 
 void RouteController::NodeChanged(const NodePtr& before, const NodePtr& after) {
@@ -145,9 +150,7 @@ void RouteController::NodeChanged(const NodePtr& before, const NodePtr& after) {
 }
 
 void RouteController::PassForCandidatesOf(const kube::Node& node) {
-  for (const PluginId id : context_.providers.ownership().OwnerOf(node).candidates) {
-    passes_.Add(context_.providers[id].plugin.name());
-  }
+  for (const PluginId id : context_.providers.ownership().OwnerOf(node).candidates) PassFor(id);
 }
 
 RouteFacts RouteController::FactsFor(PluginId plugin) const {
@@ -185,8 +188,11 @@ Task<Next> RouteController::RunPass(PluginId plugin) {
   Pass pass{.plugin = plugin, .trace = span.context()};
   const Plugin& attached = context_.providers[plugin].plugin;
   Metrics().passes.Add();
-  const absl::StatusOr<std::vector<RouteChange>> changes = co_await Observe(pass);
+  Table& table = tables_[plugin];
+  const bool called_for = std::exchange(table.called_for, false) || !table.unfinished.empty();
+  absl::StatusOr<std::vector<RouteChange>> changes = co_await Observe(pass);
   if (!changes.ok()) {
+    table.called_for |= called_for;
     span.SetStatus(changes.status());
     LogError(absl::StrCat("Couldn't reconcile node routes: ", changes.status().message()),
              {{"plugin", attached.name()}, {"requestID", RequestId(pass.trace)}});
@@ -198,6 +204,9 @@ Task<Next> RouteController::RunPass(PluginId plugin) {
     }
     co_return Next::Retry();
   }
+  if (settings_.drift.report_only && !called_for && !table.called_for) {
+    ReportDrift(pass, std::exchange(*changes, {}));
+  }
   for (absl::Span<const RouteChange> rest = *changes; !rest.empty();) {
     const auto batch = FirstBatch(rest, LimitsOf(attached).route_changes_per_call);
     co_await Change(pass, batch);
@@ -207,8 +216,8 @@ Task<Next> RouteController::RunPass(PluginId plugin) {
   int missing = 0;
   for (const auto& [name, count] : pass.missing) missing += count;
   Metrics().missing.Set({attached.name()}, missing);
-  absl::Duration wait = NextDriftCheck(settings_.drift_check_period, jitter_);
-  for (const auto& [cidr, unfinished] : tables_[plugin].unfinished) {
+  absl::Duration wait = NextDriftCheck(settings_.drift.period, jitter_);
+  for (const auto& [cidr, unfinished] : table.unfinished) {
     wait = std::min(wait, unfinished.due - context_.executor.Now());
   }
   co_return Next::After(wait);
@@ -256,6 +265,20 @@ Task<absl::StatusOr<std::vector<RouteChange>>> RouteController::Observe(Pass& pa
     if (!node->pod_cidrs.empty() && !pass.missing.contains(node->name)) WantCondition(*node, true);
   }
   co_return due;
+}
+
+void RouteController::ReportDrift(const Pass& pass, const std::vector<RouteChange>& changes) {
+  const std::string& plugin = context_.providers[pass.plugin].plugin.name();
+  CountDriftReports(plugin, "route", static_cast<int>(changes.size()));
+  for (const RouteChange& change : changes) {
+    const NodePtr& node = change.create_for;
+    const std::string message =
+        absl::StrCat("The route ", change.destination.ToString(),
+                     node == nullptr ? " belongs to no Node" : " is missing or wrong in the cloud");
+    if (node == nullptr || problems_.Warn(node->name, node->ref(), "DriftDetected", message)) {
+      LogWarning(message, {{"plugin", plugin}, {"requestID", RequestId(pass.trace)}});
+    }
+  }
 }
 
 Task<> RouteController::Change(Pass& pass, absl::Span<const RouteChange> batch) {

@@ -10,14 +10,15 @@
 #include "hawser/base/backoff.h"
 #include "hawser/base/ip.h"
 #include "host/controllers/common/controller.h"
+#include "host/controllers/common/drift.h"
+#include "host/controllers/route/missing_pod_cidrs.h"
 #include "host/controllers/route/plan.h"
 
 namespace hawser::host {
 
 struct RouteControllerSettings {
   std::vector<Cidr> cluster_cidrs;  // Not empty.
-  // How often to list the routes when no Node has changed. Zero is never.
-  absl::Duration drift_check_period = absl::Minutes(10);
+  DriftSettings drift;              // For the passes that no change of a Node has called for.
 };
 
 // Keeps a route to each pod CIDR of each Node, through the Node's owner, and the Node's
@@ -38,6 +39,7 @@ class RouteController final : public RunningController {
   };
   struct Table {
     std::map<Cidr, Unfinished> unfinished;
+    bool called_for = false;  // The next pass is more than a check for drift.
     absl::Time rested_at = absl::InfinitePast();
   };
   // One pass's progress.
@@ -52,6 +54,7 @@ class RouteController final : public RunningController {
   };
 
   void NodeChanged(const NodePtr& before, const NodePtr& after);
+  void PassFor(PluginId plugin);
   void PassForAll();
   void PassForCandidatesOf(const kube::Node& node);
   [[nodiscard]] RouteFacts FactsFor(PluginId plugin) const;
@@ -59,6 +62,7 @@ class RouteController final : public RunningController {
   Task<Next> Reconcile(std::string plugin_name);
   Task<Next> RunPass(PluginId plugin);
   Task<absl::StatusOr<std::vector<RouteChange>>> Observe(Pass& pass);
+  void ReportDrift(const Pass& pass, const std::vector<RouteChange>& changes);
   Task<> Change(Pass& pass, absl::Span<const RouteChange> batch);
   void Deleted(const Pass& pass, const pb::Route& route, const pb::Result& result) const;
   void Created(Pass& pass, const RouteChange& change, const pb::Result& result,
@@ -72,6 +76,7 @@ class RouteController final : public RunningController {
   const RouteControllerSettings settings_;
   Jitter jitter_;
   Problems problems_;
+  MissingPodCidrs missing_pod_cidrs_;
   std::vector<Table> tables_;  // By plugin.
   std::map<std::string, WantedCondition> wanted_conditions_;
   WorkQueue conditions_;

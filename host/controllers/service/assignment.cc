@@ -40,7 +40,8 @@ class Assigner {
   }
 
   [[nodiscard]] Assignment Run() const {
-    if (service_.deleting || !kube::IsLoadBalancer(service_)) return CleanUp();
+    if (service_.deleting) return CleanUp();
+    if (!kube::IsLoadBalancer(service_)) return ByAnnotation();
     if (absl::EqualsIgnoreCase(named_, kube::kNoProvider)) return {};
     const absl::StatusOr<std::optional<PluginId>> chosen =
         service_.spec.load_balancer_class.empty() ? ChooseUnclassed() : ChooseByClass();
@@ -121,6 +122,26 @@ class Assigner {
     return cleanup.delete_at.empty() ? Assignment() : cleanup;
   }
 
+  // A Service of another type is served only for an annotation that some plugin declares.
+  [[nodiscard]] Assignment ByAnnotation() const {
+    const std::vector<PluginId> declaring =
+        Described([this](const pb::DescribeResponse& description) {
+          const auto& names = description.inputs().service_annotations();
+          return std::any_of(names.begin(), names.end(), [this](const std::string& name) {
+            return service_.annotations.Find(name).has_value();
+          });
+        });
+    const std::optional<PluginId> owner = Find(record_);
+    // It may turn out to declare one, so what it made must not go yet.
+    if (owner.has_value() && plugins_[*owner]->description() == nullptr) {
+      return Wait(plugins_[*owner]->health().message());
+    }
+    if (declaring.empty()) return CleanUp();
+    if (absl::EqualsIgnoreCase(named_, kube::kNoProvider)) return {};
+    const Choice chosen = ChooseAmong(declaring);
+    return chosen.ok() ? EnsureAt(chosen->value_or(0)) : Wait(chosen.status().message());
+  }
+
   [[nodiscard]] Choice ChooseByClass() const {
     const std::string& name = service_.spec.load_balancer_class;
     const std::vector<PluginId> declaring =
@@ -149,7 +170,7 @@ class Assigner {
     }
     if (declaring.size() == 1) return declaring.front();
     return absl::FailedPreconditionError(
-        "several plugins serve its class; the annotation hawser/provider chooses");
+        "several plugins could serve it; the annotation hawser/provider chooses");
   }
 
   [[nodiscard]] Choice ChooseUnclassed() const {

@@ -42,17 +42,15 @@ bool WantsEndpoints(const Plugin& plugin, const kube::Service& service) {
 }
 
 EndpointIndex::EndpointIndex(kube::Store<kube::EndpointSlice>& slices,
-                             std::function<void()> start_watch,
-                             std::function<void(const std::string&)> changed)
-    : slices_(slices), start_watch_(std::move(start_watch)), changed_(std::move(changed)) {
-  for (const auto& [key, slice] : slices_.objects())
+                             std::function<void()> start_watch, const ServiceChanged& changed)
+    : slices_(slices),
+      changed_(changed),
+      watch_(slices, "EndpointSlices", std::move(start_watch), changed),
+      subscription_(slices.OnChange(
+          [this](const SlicePtr& before, const SlicePtr& after) { SliceChanged(before, after); })) {
+  for (const auto& [key, slice] : slices_.objects()) {
     slices_by_service_[ServiceKeyOf(*slice)].insert(key);
-  subscriptions_.push_back(slices_.OnChange(
-      [this](const SlicePtr& before, const SlicePtr& after) { SliceChanged(before, after); }));
-  subscriptions_.push_back(slices_.OnSync([this] {
-    failed_ = !slices_.health().ok();
-    for (const std::string& service : std::exchange(waiting_, {})) changed_(service);
-  }));
+  }
 }
 
 void EndpointIndex::SliceChanged(const SlicePtr& before, const SlicePtr& after) {
@@ -68,12 +66,7 @@ void EndpointIndex::SliceChanged(const SlicePtr& before, const SlicePtr& after) 
 }
 
 absl::StatusOr<pb::Endpoints> EndpointIndex::For(const kube::Service& service) {
-  if (!slices_.synced()) {
-    start_watch_();
-    waiting_.insert(service.key());
-    return absl::UnavailableError(
-        absl::StrCat("its EndpointSlices cannot be read: ", slices_.health().message()));
-  }
+  HAWSER_RETURN_IF_ERROR(watch_.Require(service.key()));
   // An endpoint that is moving between slices is in both for a moment. The ready one counts.
   using Key = std::tuple<absl::string_view, absl::string_view, int32_t>;
   std::map<Key, const kube::EndpointSlice::Endpoint*> found;

@@ -4,11 +4,11 @@
 #include <map>
 #include <set>
 #include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
 
 #include "hawser/base/observers.h"
+#include "host/controllers/service/lazy_watch.h"
 #include "host/kube/model/store.h"
 #include "host/providers/plugin.h"
 
@@ -21,29 +21,23 @@ bool WantsEndpoints(const Plugin& plugin, const kube::Service& service);
 // thread only.
 class EndpointIndex {
  public:
-  // `start_watch` is called on first use, so a cluster with no such Service never watches
-  // EndpointSlices and needs no permission to. `changed` is given a Service's key.
   EndpointIndex(kube::Store<kube::EndpointSlice>& slices, std::function<void()> start_watch,
-                std::function<void(const std::string& service)> changed);
+                const ServiceChanged& changed);
 
-  // Fails until the slices have been read: that is never the same as "no endpoints". The Service is
-  // then reported as changed once they are.
+  // Fails until the slices have been read.
   absl::StatusOr<pb::Endpoints> For(const kube::Service& service);
 
-  // Whether the first list is under way and has not failed.
-  [[nodiscard]] bool loading() const { return !slices_.synced() && !failed_; }
+  [[nodiscard]] bool loading() const { return watch_.loading(); }
 
  private:
   using SlicePtr = kube::Store<kube::EndpointSlice>::Ptr;
   void SliceChanged(const SlicePtr& before, const SlicePtr& after);
 
   kube::Store<kube::EndpointSlice>& slices_;
-  const std::function<void()> start_watch_;
-  const std::function<void(const std::string&)> changed_;
+  const ServiceChanged changed_;
   std::map<std::string, std::set<std::string>> slices_by_service_;
-  std::set<std::string> waiting_;
-  bool failed_ = false;
-  std::vector<Subscription> subscriptions_;
+  LazyWatch<kube::EndpointSlice> watch_;
+  Subscription subscription_;
 };
 
 }  // namespace hawser::host

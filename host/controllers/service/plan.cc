@@ -84,7 +84,7 @@ Patch PlanResult(const kube::Service& service, const pb::Result& result,
   Patch patch(kube::Subresource::kStatus);
   ApplyUpdate(result.update(), service, now, patch);
   if (!ingress.empty() && kube::IsLoadBalancer(service)) patch.SetIngress(service, ingress);
-  patch.SetCondition(service, ReadyCondition(result), now);
+  patch.SetCondition(service.conditions, ReadyCondition(result), now);
   return patch;
 }
 
@@ -94,7 +94,7 @@ Patch PlanRelease(const kube::Service& service, const std::vector<const Plugin*>
   patch.SetFinalizer(service, kube::kCleanupFinalizer, false);
   for (const Plugin* plugin : former_owners) RemoveFinalizersOf(*plugin, service, patch);
   patch.SetAnnotation(service.annotations, kube::kOwnerAnnotation, std::nullopt);
-  patch.SetCondition(service, {.type = std::string(kube::kLoadBalancerCondition)}, now);
+  patch.SetCondition(service.conditions, {.type = std::string(kube::kLoadBalancerCondition)}, now);
   // A change of type clears the status. An address that is there after one is another controller's.
   if (service.deleting) patch.SetIngress(service, {});
   return patch;

@@ -11,14 +11,14 @@ namespace {
 // Keeps a fight with another writer of the status from becoming a tight loop.
 constexpr absl::Duration kRepairGap = absl::Seconds(1);
 
+}  // namespace
+
 bool IsTamperedWith(const kube::Service& service, const Progress& progress) {
   return (!progress.ingress.empty() && service.ingress != progress.ingress) ||
          !std::all_of(
              progress.plugin_finalizers.begin(), progress.plugin_finalizers.end(),
              [&service](const std::string& name) { return kube::HasFinalizer(service, name); });
 }
-
-}  // namespace
 
 Due WhatIsDue(const kube::Service& service, const Surroundings& surroundings,
               const Progress& progress, absl::Time now) {

@@ -60,6 +60,9 @@ struct Due {
   absl::Duration wait;  // With kNone: when to look again.
 };
 
+// Whether the Service has lost what the last attempt left on it.
+bool IsTamperedWith(const kube::Service& service, const Progress& progress);
+
 Due WhatIsDue(const kube::Service& service, const Surroundings& surroundings,
               const Progress& progress, absl::Time now);
 

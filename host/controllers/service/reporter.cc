@@ -6,6 +6,7 @@
 #include "hawser/base/log.h"
 #include "hawser/base/metrics.h"
 #include "host/controllers/common/drift.h"
+#include "host/kube/model/names.h"
 #include "host/providers/result.h"
 
 namespace hawser::host {
@@ -60,6 +61,7 @@ ServiceReporter::ServiceReporter(const ControllerContext& context)
   }
   for (const Plugin* plugin : context.providers.plugins()) {
     CountDriftRepairs(plugin->name(), "load_balancer", 0);
+    CountDriftReports(plugin->name(), "load_balancer", 0);
   }
 }
 
@@ -108,7 +110,7 @@ void ServiceReporter::Ensured(const kube::Service& service, const Provider& prov
   const LogFields fields = {{"service", service.key()},
                             {"plugin", provider.plugin.name()},
                             {"requestID", answer.request_id}};
-  if (answer.backends.count == 0) {
+  if (answer.backends.count == 0 && kube::IsLoadBalancer(service)) {
     Warning(service, "UnAvailableLoadBalancer", "There are no available nodes for LoadBalancer");
   }
   if (occasion == Occasion::kDrift) {
@@ -124,6 +126,21 @@ void ServiceReporter::Ensured(const kube::Service& service, const Provider& prov
     LogVerbose(2, "Updated load balancer with new hosts", fields);
     Normal(service, "UpdatedLoadBalancer", "Updated load balancer with new hosts");
   }
+}
+
+void ServiceReporter::Checked(const kube::Service& service, const Provider& provider,
+                              const LoadBalancerAnswer& answer) {
+  const LogFields fields = {{"service", service.key()}, {"requestID", answer.request_id}};
+  if (IsFailed(answer.result)) {
+    return LogError(absl::StrCat("Could not check for drift: ", answer.result.message()), fields);
+  }
+  if (answer.result.changes().empty()) return problems_.Clear(service.key());
+  const std::string message =
+      absl::StrCat("The load balancer has changed in the cloud. A repair would have ",
+                   SummarizeChanges(answer.result));
+  CountDriftReports(provider.plugin.name(), "load_balancer", 1);
+  if (problems_.Warn(service.key(), service.ref(), "DriftDetected", message))
+    LogWarning(message, fields);
 }
 
 void ServiceReporter::BackendsUpdated(const kube::Service& service, const Provider& provider,

@@ -19,6 +19,9 @@ class ServiceReporter {
   void Ensuring(const kube::Service& service, const Provider& provider, Occasion occasion);
   void Ensured(const kube::Service& service, const Provider& provider, Occasion occasion,
                const LoadBalancerAnswer& answer, absl::Duration took);
+  // The answer of a dry run that looked for drift.
+  void Checked(const kube::Service& service, const Provider& provider,
+               const LoadBalancerAnswer& answer);
   void Deleting(const kube::Service& service);
   void Deleted(const kube::Service& service);
   void Pending(const kube::Service& service, const pb::Result& result);

@@ -43,6 +43,10 @@ KindNames NamesOf(Kind kind) {
       return {"Node", "v1", "", "nodes"};
     case Kind::kService:
       return {"Service", "v1", "", "services"};
+    case Kind::kPod:
+      return {"Pod", "v1", "", "pods"};
+    case Kind::kPersistentVolume:
+      return {"PersistentVolume", "v1", "", "persistentvolumes"};
     case Kind::kLease:
       break;
   }

@@ -11,12 +11,17 @@
 #include "host/kube/client/rest_api.h"
 #include "host/kube/client/rest_client.h"
 #include "host/kube/client/service_account.h"
+#include "host/kube/cluster/rest_config_maps.h"
 #include "host/kube/events/event_sink.h"
 #include "host/kube/watch/cache.h"
 #include "host/kube/watch/informer.h"
+#include "host/kube/watch/whole_object_cache.h"
 
 namespace hawser::kube {
 namespace {
+
+constexpr Collection kPods{"", "pods", "Pod"};
+constexpr Collection kVolumes{"", "persistentvolumes", "PersistentVolume"};
 
 class RealCluster final : public Cluster {
  public:
@@ -39,9 +44,22 @@ class RealCluster final : public Cluster {
     return *found;
   }
 
+  ConfigMaps& config_maps() override { return config_maps_; }
+
   void Watch(Store<Node>& store) override { StartInformer(kNodes, store); }
   void Watch(Store<Service>& store) override { StartInformer(kServices, store); }
   void Watch(Store<EndpointSlice>& store) override { StartInformer(kEndpointSlices, store); }
+  void Watch(Store<Pod>& store) override { StartInformer(kPods, store); }
+  void Watch(Store<PersistentVolume>& store) override { StartInformer(kVolumes, store); }
+
+  void WatchWhole(Store<WholeObject>& nodes, Store<WholeObject>& services) override {
+    for (const auto& [collection, store] :
+         {std::pair(kNodes, &nodes), std::pair(kServices, &services)}) {
+      informers_.emplace_back(informer_client_, collection,
+                              std::make_unique<WholeObjectCache>(*store, collection.kind),
+                              absl::BitGen()());
+    }
+  }
 
   Future<Done> FlushEvents(absl::Duration limit) override { return events_.Flush(limit); }
 
@@ -80,6 +98,7 @@ class RealCluster final : public Cluster {
   std::unique_ptr<Connection> accounts_;
   RestClient informer_client_;
   RestClient token_client_;
+  RestConfigMaps config_maps_{informer_client_};
   std::map<std::string, NamedClient> clients_;
   EventSink events_;
   std::list<Informer> informers_;

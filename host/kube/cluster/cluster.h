@@ -11,8 +11,10 @@
 #include "hawser/base/future.h"
 #include "host/kube/config/config.h"
 #include "host/kube/model/api.h"
+#include "host/kube/model/config_maps.h"
 #include "host/kube/model/objects.h"
 #include "host/kube/model/store.h"
+#include "host/kube/model/whole_object.h"
 
 namespace hawser::kube {
 
@@ -46,10 +48,17 @@ class Cluster {
   virtual Api& api(absl::string_view client) = 0;
   virtual EventRecorder& recorder(absl::string_view client, absl::string_view component) = 0;
 
+  // With the base credentials, like the watches.
+  virtual ConfigMaps& config_maps() = 0;
+
   // Fills the store and keeps it current, with the base credentials. Once for each store.
   virtual void Watch(Store<Node>& store) = 0;
   virtual void Watch(Store<Service>& store) = 0;
   virtual void Watch(Store<EndpointSlice>& store) = 0;
+  virtual void Watch(Store<Pod>& store) = 0;
+  virtual void Watch(Store<PersistentVolume>& store) = 0;
+
+  virtual void WatchWhole(Store<WholeObject>& nodes, Store<WholeObject>& services) = 0;
 
   // Ready once every recorded Event has been written, or after `limit`.
   virtual Future<Done> FlushEvents(absl::Duration limit) = 0;

@@ -15,10 +15,12 @@ inline constexpr absl::string_view kProviderKey = "hawser/provider";
 inline constexpr absl::string_view kNoProvider = "none";
 inline constexpr absl::string_view kOwnerAnnotation = "hawser/owner";
 inline constexpr absl::string_view kLoadBalancerCondition = "hawser/LoadBalancerReady";
+inline constexpr absl::string_view kPodCidrClaimAnnotation = "hawser/pod-cidr-claim";
 
 inline constexpr absl::string_view kUninitializedTaint =
     "node.cloudprovider.kubernetes.io/uninitialized";
 inline constexpr absl::string_view kShutdownTaint = "node.cloudprovider.kubernetes.io/shutdown";
+inline constexpr absl::string_view kOutOfServiceTaint = "node.kubernetes.io/out-of-service";
 inline constexpr absl::string_view kAutoscalerTaint = "ToBeDeletedByClusterAutoscaler";
 inline constexpr absl::string_view kProvidedNodeIp = "alpha.kubernetes.io/provided-node-ip";
 inline constexpr absl::string_view kRegionLabel = "topology.kubernetes.io/region";

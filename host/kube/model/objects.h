@@ -22,12 +22,12 @@ struct ResourceVersion {
   bool operator==(const ResourceVersion& /*other*/) const { return true; }
 };
 
-enum class Kind : uint8_t { kNode, kService, kLease };
+enum class Kind : uint8_t { kNode, kService, kLease, kPod, kPersistentVolume };
 
 // Names one object: not its successor under the same name.
 struct ObjectRef {
   Kind kind = Kind::kNode;
-  std::string ns;  // Empty for a Node.
+  std::string ns;  // Empty for a Node or a PersistentVolume.
   std::string name;
   std::string uid;
   bool operator==(const ObjectRef&) const = default;
@@ -67,6 +67,7 @@ struct Node {
   std::optional<std::string> provided_node_ip;
   std::string provider_id;
   std::vector<std::string> pod_cidrs;
+  std::string pod_cidr_claim;  // The annotation hawser/pod-cidr-claim.
   std::vector<Taint> taints;
   std::vector<NodeAddress> addresses;
   std::string network_unavailable_reason;
@@ -167,6 +168,38 @@ struct EndpointSlice {
 
   [[nodiscard]] std::string key() const { return absl::StrCat(ns, "/", name); }
   bool operator==(const EndpointSlice&) const = default;
+};
+
+struct Pod {
+  std::string ns;
+  std::string name;
+  std::string uid;
+  ResourceVersion version;
+  // One for each of spec.readinessGates: the condition of its type, kAbsent if there is none.
+  std::vector<Condition> readiness_gates;
+  bool containers_ready = false;
+
+  [[nodiscard]] std::string key() const { return absl::StrCat(ns, "/", name); }
+  [[nodiscard]] ObjectRef ref() const { return {Kind::kPod, ns, name, uid}; }
+  bool operator==(const Pod&) const = default;
+};
+
+struct PersistentVolume {
+  std::string name;
+  std::string uid;
+  ResourceVersion version;
+  StringMap labels;
+  // The field of its spec that names a disk, such as "csi". Empty for a source that is in no
+  // cloud's zone, such as a host path.
+  std::string source;
+  std::string csi_driver;
+  std::string disk_id;
+  bool has_node_affinity = false;
+  bool deleting = false;
+
+  [[nodiscard]] const std::string& key() const { return name; }
+  [[nodiscard]] ObjectRef ref() const { return {Kind::kPersistentVolume, "", name, uid}; }
+  bool operator==(const PersistentVolume&) const = default;
 };
 
 }  // namespace hawser::kube

@@ -11,7 +11,7 @@
 
 namespace hawser::kube {
 
-// What an Informer fills: a Store of any kind, that takes its objects in protobuf.
+// What an Informer fills: a Store of any kind, that takes its objects in protobuf or JSON.
 class Cache {
  public:
   virtual ~Cache() = default;
@@ -20,6 +20,7 @@ class Cache {
   virtual void BeginList() = 0;
   virtual void EndList() = 0;
   virtual void SetHealth(const absl::Status& health) = 0;
+  [[nodiscard]] virtual bool takes_json() const { return false; }
 };
 
 template <typename T>

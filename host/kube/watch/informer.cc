@@ -11,6 +11,7 @@
 #include "hawser/base/status.h"
 #include "host/kube/client/errors.h"
 #include "host/kube/wire/envelope.h"
+#include "host/kube/wire/json.h"
 
 namespace hawser::kube {
 namespace {
@@ -20,6 +21,8 @@ constexpr Backoff kBackoff{absl::Milliseconds(800), absl::Seconds(30)};
 // A try that reaches no server costs it nothing, and a restarted one should be found soon.
 constexpr absl::Duration kUnreachableDelayLimit = absl::Seconds(2);
 constexpr absl::Duration kBackoffResetAfter = absl::Minutes(2);
+// A resumed watch first replays what was missed, and nothing marks the end of that.
+constexpr absl::Duration kCatchUp = absl::Milliseconds(500);
 constexpr int kEmptyWatchesBeforeList = 3;
 
 absl::Status CheckProtobuf(absl::string_view content_type) {
@@ -33,6 +36,12 @@ absl::Status CheckProtobuf(absl::string_view content_type) {
 bool CanResume(const absl::Status& error) {
   const int code = HttpCode(error);
   return code == 429 || (code == 0 && !absl::IsDataLoss(error));
+}
+
+absl::Status WatchError(const Request& request, absl::StatusOr<wire::ApiStatus> status) {
+  if (!status.ok()) return status.status();
+  if (status->code == 0) status->code = 500;
+  return ErrorFromStatus(request, *status);
 }
 
 }  // namespace
@@ -60,7 +69,7 @@ Request Informer::NewRequest(Verb verb) const {
   return {.verb = verb,
           .group = collection_.group,
           .resource = collection_.resource,
-          .accept = absl::StrCat(kProtobuf, ", */*")};
+          .accept = cache_->takes_json() ? kJson : absl::StrCat(kProtobuf, ", */*")};
 }
 
 // Not a streaming list (sendInitialEvents), which fails on an etcd that cannot report progress and
@@ -81,11 +90,12 @@ Task<absl::Status> Informer::List(bool paged) {
 Task<absl::StatusOr<wire::ListMeta>> Informer::ListPage(bool paged, std::string token) {
   wire::ListSplitter splitter(absl::StrCat(collection_.kind, "List"));
   Request request = NewRequest(Verb::kList);
-  if (paged) request.query.emplace_back("limit", "500");
+  if (paged) request.query.emplace_back("limit", cache_->takes_json() ? "100" : "500");
   if (!token.empty()) request.query.emplace_back("continue", std::move(token));
   request.timeout = absl::Minutes(5);
   // The server says nothing until a page is ready, and gives up after a minute.
   request.idle_timeout = absl::Seconds(65);
+  if (cache_->takes_json()) co_return co_await ListJsonPage(std::move(request));
   request.on_data = [this, &splitter](absl::string_view content_type, absl::string_view bytes) {
     HAWSER_RETURN_IF_ERROR(CheckProtobuf(content_type));
     return splitter.Feed(bytes, [this](absl::string_view item) { return cache_->Put(item); });
@@ -96,6 +106,19 @@ Task<absl::StatusOr<wire::ListMeta>> Informer::ListPage(bool paged, std::string 
   absl::StatusOr<wire::ListMeta> meta = splitter.Finish();
   HAWSER_CO_RETURN_IF_ERROR(Annotate(meta.status(), what));
   co_return meta;
+}
+
+Task<absl::StatusOr<wire::ListMeta>> Informer::ListJsonPage(Request request) {
+  const absl::StatusOr<nlohmann::json> page = co_await client_.DoJson(std::move(request));
+  if (!page.ok()) co_return page.status();
+  if (wire::TextAt(*page, {"kind"}) != absl::StrCat(collection_.kind, "List")) {
+    co_return absl::DataLossError(absl::StrCat("the reply is no list of ", collection_.resource));
+  }
+  for (const nlohmann::json& item : wire::At(*page, {"items"})) {
+    HAWSER_CO_RETURN_IF_ERROR(cache_->Put(wire::Dump(item)));
+  }
+  co_return wire::ListMeta{.resource_version = wire::TextAt(*page, {"metadata", "resourceVersion"}),
+                           .next_page = wire::TextAt(*page, {"metadata", "continue"})};
 }
 
 Task<> Informer::Follow() {
@@ -121,36 +144,50 @@ Task<absl::Status> Informer::Watch() {
   Request request = NewRequest(Verb::kWatch);
   request.query = {{"resourceVersion", version_}, {"allowWatchBookmarks", "true"}};
   request.LimitWatch(client_.config());
-  request.on_data = [this, &splitter, open = false](absl::string_view content_type,
-                                                    absl::string_view bytes) mutable {
+  Timer caught_up(client_.executor());
+  wire::LineSplitter lines;
+  request.on_data = [&, open = false](absl::string_view content_type,
+                                      absl::string_view bytes) mutable {
     const bool first = !std::exchange(open, true);
+    if (first) caught_up.Start(kCatchUp, [this] { SetHealth(absl::OkStatus()); });
+    if (cache_->takes_json()) {
+      return lines.Feed(bytes, [this](absl::string_view line) { return ApplyLine(line); });
+    }
     if (first) HAWSER_RETURN_IF_ERROR(CheckProtobuf(content_type));
-    HAWSER_RETURN_IF_ERROR(
-        splitter.Feed(bytes, [this](absl::string_view frame) { return Apply(frame); }));
-    if (first) SetHealth(absl::OkStatus());
-    return absl::OkStatus();
+    return splitter.Feed(bytes, [this](absl::string_view frame) { return ApplyFrame(frame); });
   };
   const absl::StatusOr<http::Response> response = co_await client_.Do(std::move(request));
   co_return response.status();
 }
 
-absl::Status Informer::Apply(absl::string_view frame) {
+absl::Status Informer::ApplyFrame(absl::string_view frame) {
   HAWSER_ASSIGN_OR_RETURN(const wire::WatchEvent event, wire::DecodeWatchEvent(frame));
-  if (event.type == "ERROR") {
-    HAWSER_ASSIGN_OR_RETURN(wire::ApiStatus status, wire::DecodeStatus(event.envelope));
-    if (status.code == 0) status.code = 500;
-    return ErrorFromStatus(NewRequest(Verb::kWatch), status);
-  }
-  if (event.envelope.kind != collection_.kind) {
-    return absl::DataLossError(absl::StrCat("an event is not about a ", collection_.kind));
-  }
+  if (event.type == "ERROR")
+    return WatchError(NewRequest(Verb::kWatch), wire::DecodeStatus(event.envelope));
   const absl::string_view object = event.envelope.object;
   HAWSER_ASSIGN_OR_RETURN(const absl::string_view version, wire::DecodeResourceVersion(object));
-  if (event.type == "ADDED" || event.type == "MODIFIED") {
+  return Apply(event.type, event.envelope.kind, object, version);
+}
+
+absl::Status Informer::ApplyLine(absl::string_view line) {
+  HAWSER_ASSIGN_OR_RETURN(const nlohmann::json event, wire::ParseObject(line));
+  const std::string type = wire::TextAt(event, {"type"});
+  const nlohmann::json& object = wire::At(event, {"object"});
+  if (type == "ERROR") return WatchError(NewRequest(Verb::kWatch), wire::StatusFromJson(object));
+  return Apply(type, wire::TextAt(object, {"kind"}), wire::Dump(object),
+               wire::TextAt(object, {"metadata", "resourceVersion"}));
+}
+
+absl::Status Informer::Apply(absl::string_view type, absl::string_view kind,
+                             absl::string_view object, absl::string_view version) {
+  if (kind != collection_.kind) {
+    return absl::DataLossError(absl::StrCat("an event is not about a ", collection_.kind));
+  }
+  if (type == "ADDED" || type == "MODIFIED") {
     HAWSER_RETURN_IF_ERROR(cache_->Put(object));
-  } else if (event.type == "DELETED") {
+  } else if (type == "DELETED") {
     HAWSER_RETURN_IF_ERROR(cache_->Erase(object));
-  } else if (event.type != "BOOKMARK") {
+  } else if (type != "BOOKMARK") {
     return absl::DataLossError("an event has an unknown type");
   }
   version_.assign(version.data(), version.size());

@@ -36,10 +36,14 @@ class Informer {
   Task<> Run();
   Task<absl::Status> List(bool paged);
   Task<absl::StatusOr<wire::ListMeta>> ListPage(bool paged, std::string token);
+  Task<absl::StatusOr<wire::ListMeta>> ListJsonPage(Request request);
   // Returns when a new list is needed.
   Task<> Follow();
   Task<absl::Status> Watch();
-  absl::Status Apply(absl::string_view frame);
+  absl::Status ApplyFrame(absl::string_view frame);
+  absl::Status ApplyLine(absl::string_view line);
+  absl::Status Apply(absl::string_view type, absl::string_view kind, absl::string_view object,
+                     absl::string_view version);
   Task<> BackOff(absl::Status error);
   void SetHealth(const absl::Status& health);
   [[nodiscard]] Request NewRequest(Verb verb) const;

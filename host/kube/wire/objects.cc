@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 
 #include "hawser/base/status.h"
+#include "host/kube/model/names.h"
 #include "host/kube/wire/message.h"
 
 namespace hawser::kube::wire {
@@ -49,6 +50,14 @@ StringMap::Entry ReadEntry(const Message& entry) {
 ConditionStatus ReadConditionStatus(absl::string_view text) {
   if (text == "True") return ConditionStatus::kTrue;
   return text == "False" ? ConditionStatus::kFalse : ConditionStatus::kUnknown;
+}
+
+// A Service's or a Pod's.
+Condition ReadCondition(const Message& condition) {
+  return {.type = condition.Text(1),
+          .status = ReadConditionStatus(condition.Bytes(2)),
+          .reason = condition.Text(5),
+          .message = condition.Text(6)};
 }
 
 ObjectMeta ReadMeta(const Message& message) {
@@ -171,12 +180,7 @@ void ReadServiceStatus(const Message& status, Service& service) {
     if (field.number() == 1) service.ingress.push_back(ReadIngress(field.message()));
   }
   for (const Field& field : status) {
-    if (field.number() != 2) continue;
-    const Message condition = field.message();
-    service.conditions.push_back({.type = condition.Text(1),
-                                  .status = ReadConditionStatus(condition.Bytes(2)),
-                                  .reason = condition.Text(5),
-                                  .message = condition.Text(6)});
+    if (field.number() == 2) service.conditions.push_back(ReadCondition(field.message()));
   }
 }
 
@@ -203,6 +207,35 @@ EndpointSlice::Endpoint ReadEndpoint(const Message& message) {
   return endpoint;
 }
 
+void ReadPodCondition(const Message& condition, Pod& pod) {
+  const absl::string_view type = condition.Bytes(1);
+  if (type == "ContainersReady") pod.containers_ready = condition.Bytes(2) == "True";
+  for (Condition& gate : pod.readiness_gates) {
+    if (gate.type == type) gate = ReadCondition(condition);
+  }
+}
+
+// The members of PersistentVolumeSource that name a disk, and their field that does.
+struct DiskSource {
+  uint64_t number;
+  const char* name;
+  uint64_t id_field;
+};
+constexpr DiskSource kDiskSources[] = {
+    {1, "gcePersistentDisk", 1}, {2, "awsElasticBlockStore", 1}, {8, "cinder", 1},
+    {14, "vsphereVolume", 1},    {16, "azureDisk", 2},           {22, "csi", 2}};
+
+void ReadVolumeSource(const Message& sources, PersistentVolume& volume) {
+  for (const Field& field : sources) {
+    for (const DiskSource& source : kDiskSources) {
+      if (field.number() != source.number) continue;
+      volume.source = source.name;
+      volume.disk_id = field.message().Text(source.id_field);
+      if (volume.source == "csi") volume.csi_driver = field.message().Text(1);
+    }
+  }
+}
+
 }  // namespace
 
 absl::Status Decode(absl::string_view bytes, Node& node) {
@@ -213,7 +246,8 @@ absl::Status Decode(absl::string_view bytes, Node& node) {
   node.deleting = meta.deleting;
   node.labels = StringMap(std::move(meta.labels));
   for (const auto& [key, value] : std::exchange(meta.annotations, {})) {
-    if (key == "alpha.kubernetes.io/provided-node-ip") node.provided_node_ip = std::string(value);
+    if (key == kProvidedNodeIp) node.provided_node_ip = std::string(value);
+    if (key == kPodCidrClaimAnnotation) node.pod_cidr_claim = std::string(value);
   }
   ReadNodeSpec(message.Child(2), node);
   ReadNodeStatus(message.Child(3), node);
@@ -256,6 +290,34 @@ absl::Status Decode(absl::string_view bytes, EndpointSlice& slice) {
   }
   Shrink(slice.endpoints, slice.ports);
   return Identify(meta, malformed, slice);
+}
+
+absl::Status Decode(absl::string_view bytes, Pod& pod) {
+  bool malformed = false;
+  const Message message(bytes, malformed);
+  const ObjectMeta meta = ReadMeta(message.Child(1));
+  pod.ns = std::string(meta.ns);
+  for (const Field& field : message.Child(2)) {
+    if (field.number() == 28) pod.readiness_gates.push_back({.type = field.message().Text(1)});
+  }
+  for (const Field& field : message.Child(3)) {
+    if (field.number() == 2) ReadPodCondition(field.message(), pod);
+  }
+  Shrink(pod.readiness_gates);
+  return Identify(meta, malformed, pod);
+}
+
+absl::Status Decode(absl::string_view bytes, PersistentVolume& volume) {
+  bool malformed = false;
+  const Message message(bytes, malformed);
+  ObjectMeta meta = ReadMeta(message.Child(1));
+  volume.deleting = meta.deleting;
+  volume.labels = StringMap(std::move(meta.labels));
+  for (const Field& field : message.Child(2)) {
+    if (field.number() == 2) ReadVolumeSource(field.message(), volume);
+    if (field.number() == 9) volume.has_node_affinity = true;
+  }
+  return Identify(meta, malformed, volume);
 }
 
 absl::StatusOr<ResourceVersion> ParseResourceVersion(absl::string_view text) {

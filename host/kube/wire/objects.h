@@ -13,6 +13,8 @@ namespace hawser::kube::wire {
 absl::Status Decode(absl::string_view bytes, Node& node);
 absl::Status Decode(absl::string_view bytes, Service& service);
 absl::Status Decode(absl::string_view bytes, EndpointSlice& slice);
+absl::Status Decode(absl::string_view bytes, Pod& pod);
+absl::Status Decode(absl::string_view bytes, PersistentVolume& volume);
 
 // Fails unless `text` is a positive number.
 absl::StatusOr<ResourceVersion> ParseResourceVersion(absl::string_view text);

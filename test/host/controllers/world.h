@@ -9,6 +9,7 @@
 #include "host/controllers/manager/manager.h"
 #include "host/kube/model/names.h"
 #include "test/host/fakes/fake_cluster.h"
+#include "test/host/fakes/fake_config_maps.h"
 #include "test/host/fakes/fake_plugin.h"
 #include "test/support/fake_executor.h"
 
@@ -29,7 +30,8 @@ struct World : testing::Test {
     Run(absl::Milliseconds(100));
     const ManagedCluster managed{
         .nodes = cluster.node_cache,
-        .service_inputs = {cluster.service_cache, cluster.slice_cache, [this] { ++slice_watches; }},
+        .service_inputs = {cluster.service_cache, cluster.slice_cache, [this] { ++slice_watches; },
+                           pods, [] {}, config_maps},
         .api = [this](auto) -> kube::Api& { return cluster; },
         .events = [this](auto, auto) -> kube::EventRecorder& { return cluster; }};
     manager = std::make_unique<Manager>(executor, managed, plugins, settings);
@@ -68,6 +70,8 @@ struct World : testing::Test {
                            .service = ServiceControllerSettings{.policy = {.default_plugin = 0}},
                            .route = RouteControllerSettings{{*Cidr::Parse("10.0.0.0/16")}}};
   int slice_watches = 0;
+  kube::Store<kube::Pod> pods;
+  FakeConfigMaps config_maps;
   std::unique_ptr<Manager> manager;
 };
 

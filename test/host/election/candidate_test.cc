@@ -21,8 +21,8 @@ using absl::Seconds;
 
 // The Lease, as the API server keeps it.
 struct Server {
-  void Put(const Record& record) {
-    lease = Lease{.record = record, .version = ++version};
+  void Put(const Record& record, const Handover& handover = {}) {
+    lease = Lease{.record = record, .handover = handover, .version = ++version};
     for (const auto& [owner, watcher] : std::map(watchers)) watcher(*lease);
   }
   [[nodiscard]] Record record() const { return lease.value_or(Lease()).record; }
@@ -38,11 +38,14 @@ class Replica final : public LeaseLock {
  public:
   Replica(Server& server, const std::string& name, Settings settings = {}, uint64_t seed = 1)
       : server_(server),
-        candidate_(server.executor, *this, Named(std::move(settings), name),
-                   {.renewed = [this](absl::Time until) { valid_until = until; },
-                    .started_leading = [this] { started = server_.executor.Now(); },
-                    .lost = [this] { Stop(lost); }},
-                   nullptr, seed) {
+        candidate_(
+            server.executor, *this, Named(std::move(settings), name),
+            {.renewed = [this](absl::Time until) { valid_until = until; },
+             .started_leading = [this] { started = server_.executor.Now(); },
+             .lost = [this] { Stop(lost); },
+             .outdone =
+                 [this](const std::string&) { server_.executor.Post([this] { Release(); }); }},
+            nullptr, seed) {
     server.executor.Post([this] { candidate_.Start(); });
   }
 
@@ -55,15 +58,16 @@ class Replica final : public LeaseLock {
     co_return found;
   }
 
-  Task<absl::StatusOr<Lease>> Write(std::optional<Lease> base, Record record) override {
+  Task<absl::StatusOr<Lease>> Write(std::optional<Lease> base, Record record,
+                                    Handover handover) override {
     ++writes;
     co_await Sleep(server_.executor, delay);
     if (cut_off) co_return absl::UnavailableError("cut off");
     if (base.value_or(Lease()).version != server_.lease.value_or(Lease()).version) {
       co_return absl::AbortedError("conflict");
     }
-    server_.Put(record);
-    const Lease written{.record = record, .version = server_.version};
+    server_.Put(record, handover);
+    const Lease written{.record = record, .handover = handover, .version = server_.version};
     co_await Sleep(server_.executor, delay);
     if (std::exchange(lose_reply, false)) co_return absl::UnavailableError("reply lost");
     co_return written;
@@ -82,6 +86,10 @@ class Replica final : public LeaseLock {
   void Release() {
     Stop(released);
     tasks_.Start(candidate_.Release()).Then([](const absl::Status&) {});
+  }
+  // Those that are up have been so for long.
+  void SetPlugins(const std::set<std::string>& up, const std::set<std::string>& down) {
+    candidate_.SetFitness({.failing = down, .working = up, .steady = up});
   }
   [[nodiscard]] bool acting() const { return server_.executor.Now() < valid_until; }
 
@@ -120,6 +128,48 @@ class CandidateTest : public testing::Test {
   Server server_;
   const absl::Time zero_ = server_.executor.Now();
 };
+
+TEST_F(CandidateTest, GivesWayToTheStandbyThatIsBetterAndToNoOther) {
+  Replica leader(server_, "leader");
+  Run(1);
+  Replica same(server_, "same");
+  Replica other(server_, "other");
+  Replica better(server_, "better");
+  better.watch_denied = true;  // The others learn of the release first.
+  leader.SetPlugins({"a"}, {"b"});
+  same.SetPlugins({"a"}, {"b"});
+  other.SetPlugins({"b"}, {"a"});
+  better.SetPlugins({}, {"a", "b"});
+  Run(600);
+  EXPECT_TRUE(leader.acting());
+  EXPECT_EQ(server_.record().transitions, 0);
+
+  better.SetPlugins({"a", "b"}, {});
+  Run(12);
+  EXPECT_TRUE(better.acting());
+  EXPECT_LE(leader.released, better.started);
+  EXPECT_EQ(server_.record().transitions, 1);
+  EXPECT_EQ(server_.lease.value_or(Lease()).handover, Handover());
+}
+
+TEST_F(CandidateTest, ASuccessorThatVanishesHoldsTheOthersBackOnlyBriefly) {
+  server_.Put({}, {.from = "leader", .failing = {"a"}, .to = "vanished"});
+  const Replica a(server_, "a");
+  Run(6);
+  EXPECT_FALSE(a.acting());
+  Run(1);
+  EXPECT_TRUE(a.acting());
+}
+
+TEST(HandoverTest, AnOfferIsVoidOnceTheCallHasChanged) {
+  const Handover offer{.from = "leader", .working = {"a"}, .failing = {"b", "c"}, .to = "standby"};
+  EXPECT_EQ(CallForSuccessor("leader", {.failing = {"b", "c"}, .working = {"a"}}, offer), offer);
+  EXPECT_EQ(CallForSuccessor("leader", {.failing = {"c"}, .working = {"a", "b"}}, offer).to, "");
+  EXPECT_EQ(CallForSuccessor("leader", {.working = {"a", "b", "c"}}, offer), Handover());
+  EXPECT_FALSE(ShouldOffer({.from = "earlier", .failing = {"a"}}, "leader", {.steady = {"a"}}));
+  EXPECT_EQ(DecodeHandover(EncodeHandover(offer)), offer);
+  EXPECT_EQ(DecodeHandover(R"({"from": 1, "working": {"a": 2}, "failing": 3})"), Handover());
+}
 
 TEST_F(CandidateTest, CreatesTheLeaseAndRenewsItWithoutReading) {
   const Replica a(server_, "a");

@@ -135,4 +135,13 @@ Future<absl::StatusOr<pb::ChangeRoutesResponse>> FakePlugin::ChangeRoutes(
   return Reply(std::move(response));
 }
 
+Future<absl::StatusOr<pb::GetVolumeLabelsResponse>> FakePlugin::GetVolumeLabels(
+    const pb::GetVolumeLabelsRequest& request, const TraceContext& /*caller*/) {
+  ++volume_calls;
+  pb::GetVolumeLabelsResponse response;
+  response.mutable_result()->set_outcome(pb::OUTCOME_IMPLEMENTED_ELSEWHERE);
+  if (volumes.contains(request.volume().id())) response = volumes[request.volume().id()];
+  return Reply(std::move(response));
+}
+
 }  // namespace hawser::host

@@ -29,6 +29,8 @@ class FakePlugin final : public Plugin {
   std::map<std::string, pb::Instance> instances;                   // By Node name.
   std::map<std::string, std::vector<std::string>> load_balancers;  // Backends, by Service name.
   std::map<std::string, std::string> routes;                       // Node name, by destination.
+  // By the disk's id. Any other is implemented elsewhere.
+  std::map<std::string, pb::GetVolumeLabelsResponse> volumes;
   // By Service name or destination: a result to give in place of doing the work, and a delay.
   std::map<std::string, pb::Result> scripted;
   std::map<std::string, absl::Duration> slow;
@@ -39,6 +41,7 @@ class FakePlugin final : public Plugin {
   std::vector<pb::EnsureLoadBalancersRequest> ensure_calls;
   std::vector<pb::ChangeRoutesRequest> route_calls;
   int delete_calls = 0;
+  int volume_calls = 0;
 
   [[nodiscard]] const std::string& name() const override { return name_; }
   [[nodiscard]] const pb::DescribeResponse* description() const override {
@@ -59,6 +62,8 @@ class FakePlugin final : public Plugin {
                                                             const TraceContext& caller) override;
   Future<absl::StatusOr<pb::ChangeRoutesResponse>> ChangeRoutes(
       const pb::ChangeRoutesRequest& request, const TraceContext& caller) override;
+  Future<absl::StatusOr<pb::GetVolumeLabelsResponse>> GetVolumeLabels(
+      const pb::GetVolumeLabelsRequest& request, const TraceContext& caller) override;
 
  private:
   template <typename Response>
