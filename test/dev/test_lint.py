@@ -5,9 +5,10 @@ import shutil
 
 import pytest
 
-from tools import debian, paths
-from tools.lint import linters, units
+from tools import debian, golang, paths
+from tools.lint import linters, protocol, units
 from tools.lint.tidy import Tidy
+from tools.shell import DevError
 
 SOURCES = {
     "lib/shape.h": "#pragma once\n\nint Area(int side);\n",
@@ -94,6 +95,7 @@ def test_a_large_folder_is_split(tmp_path):
         (linters.ruff, "a.py", "A = 1\n", "import os\n"),
         (linters.ruff, "a.py", "A = 1\n", "A=1\n"),
         (linters.mypy, "planted.py", "A = 1\n", "def untyped(a): ...\n"),
+        (linters.gofmt, "a.go", "package a\n", "package  a\n"),
         (linters.shellcheck, "script", '#!/bin/sh\nls "$1"\n', "#!/bin/sh\nls $1\n"),
     ],
 )
@@ -103,3 +105,67 @@ def test_quick_linter_finds_a_fault(tmp_path, monkeypatch, linter, name, clean, 
     assert linter([tmp_path / name], False)
     (tmp_path / name).write_text(faulty)
     assert not linter([tmp_path / name], False)
+
+
+def test_go_vet_finds_a_fault(tmp_path):
+    (tmp_path / "go.mod").write_text("module planted\n")
+    (tmp_path / "a.go").write_text("package a\n\nfunc F(n int) int { return n }\n")
+    modules = linters.modules_to_vet([tmp_path / "a.go"], [])
+    assert linters.go_vet(modules)
+    append(tmp_path / "a.go", "func G(n int) int { n = n; return n }")
+    assert not linters.go_vet(modules)
+
+
+def test_upstream_modules_are_vetted_only_when_named(tmp_path, monkeypatch):
+    ours, theirs = tmp_path / "sdk", tmp_path / "upstream/cloud"
+    monkeypatch.setattr(golang, "UPSTREAM", theirs.parent)
+    for module in (ours, theirs):
+        module.mkdir(parents=True)
+        (module / "go.mod").touch()
+    files = [ours / "a.go", theirs / "a.go"]
+    assert linters.modules_to_vet(files, []) == [ours]
+    assert linters.modules_to_vet(files, [ours, theirs]) == [ours, theirs]
+
+
+@pytest.fixture
+def routes(tmp_path, monkeypatch):
+    """One file of a copy of the protocol, in a tree that has no history."""
+    shutil.copytree(paths.ROOT / protocol.MODULE, tmp_path / "proto")
+    shutil.copy(paths.ROOT / protocol.BASELINE, tmp_path / "baseline.txtpb")
+    monkeypatch.setattr(protocol, "MODULE", tmp_path / "proto")
+    monkeypatch.setattr(protocol, "BASELINE", tmp_path / "baseline.txtpb")
+    return tmp_path / "proto/hawser/cloudprovider/v1/routes.proto"
+
+
+@pytest.mark.parametrize(
+    "planted",
+    ["", "bool blackhole = 40;", "int32 blackhole = 4;", "bool dead = 4;", "reserved 4;"],
+)
+def test_a_breaking_change_is_refused_even_with_fix(routes, planted, capsys):
+    released = protocol.BASELINE.read_bytes()
+    routes.write_text(routes.read_text().replace("bool blackhole = 4;", planted))
+    assert not protocol.breaking([routes], True)
+    assert "blackhole" in capsys.readouterr().out
+    assert protocol.BASELINE.read_bytes() == released
+
+
+def test_an_addition_must_enter_the_baseline_and_can_then_not_be_removed(routes, capsys):
+    original = routes.read_text()
+    append(routes, "// A comment changes nothing.")
+    assert protocol.breaking([routes], False)
+
+    routes.write_text(original.replace("blackhole = 4;", "blackhole = 4; bool planted = 99;"))
+    assert not protocol.breaking([routes], False)
+    assert "./dev lint --fix" in capsys.readouterr().out
+    assert protocol.breaking([routes], True)
+    assert protocol.breaking([routes], False)
+
+    routes.write_text(original)
+    assert not protocol.breaking([routes], True)
+    assert "planted" in capsys.readouterr().out
+
+
+def test_a_missing_baseline_is_not_made_again(routes):
+    protocol.BASELINE.unlink()
+    with pytest.raises(DevError, match="is missing"):
+        protocol.breaking([routes], True)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tools import debian, paths
-from tools.lint import linters
+from tools.lint import linters, protocol
 from tools.lint.tidy import clang_tidy
 from tools.shell import DevError, output
 
@@ -25,13 +25,17 @@ def lint(selection: list[Path], *, fix: bool, tidy: bool, parallel: bool) -> Non
     files = _files(selection)
     checks: dict[str, Callable[[list[Path], bool], bool]] = {
         "clang-format": linters.clang_format,
+        "buf": linters.buf,
+        "buf breaking": protocol.breaking,
+        "sdk/python/generate.py": protocol.python_copy,
         "ruff": linters.ruff,
         "mypy": linters.mypy,
         "shellcheck": linters.shellcheck,
-        "buf": linters.buf,
-        "go": linters.go,
+        "gofmt": linters.gofmt,
     }
     failed = [name for name, check in checks.items() if not check(files, fix)]
+    if not linters.go_vet(linters.modules_to_vet(files, selection)):
+        failed.append("go vet")
     if tidy and not clang_tidy(files, parallel=parallel):
         failed.append("clang-tidy")
     if failed:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from tools import paths, programs, venv
+from tools import golang, paths, programs, venv
 from tools.shell import announce, attempt, output
 
 
@@ -41,6 +41,8 @@ def _is_test(file: Path) -> bool:
 
 def mypy(files: list[Path], _fix: bool) -> bool:
     files = _pick("mypy", [file for file in files if not _is_test(file)], ".py")
+    # Named on the command line, a module would hide its stub from the files that import it.
+    files = [file for file in files if not (paths.ROOT / file).with_suffix(".pyi").exists()]
     return not files or attempt([venv.python(), "-m", "mypy", "--no-error-summary", *files])
 
 
@@ -74,12 +76,32 @@ def buf(files: list[Path], fix: bool) -> bool:
     return all(results)
 
 
-def go(files: list[Path], fix: bool) -> bool:
-    files = _pick("gofmt and go vet", files, ".go")
+def gofmt(files: list[Path], fix: bool) -> bool:
+    files = _pick("gofmt", files, ".go")
     if not files:
         return True
-    difference = output(["gofmt", "-w" if fix else "-d", *files])
-    print(difference, end="")
-    modules = _modules(files, "go.mod")
-    vetted = [attempt(["go", "vet", "./..."], cwd=paths.ROOT / module) for module in modules]
-    return all(vetted) and not difference
+    if fix:
+        return attempt([golang.gofmt(), "-w", *files])
+    # Only recent versions also say so in their exit code.
+    unformatted = output([golang.gofmt(), "-l", *files]).splitlines()
+    if unformatted:
+        attempt([golang.gofmt(), "-d", *unformatted])
+    return not unformatted
+
+
+def modules_to_vet(files: list[Path], selection: list[Path]) -> list[Path]:
+    """Those in test/upstream take minutes to compile, so they wait until a path there is named."""
+    named = any(path.resolve().is_relative_to(golang.UPSTREAM) for path in selection)
+    sources = [file for file in files if file.suffix == ".go" or file.name == "go.mod"]
+    modules = [paths.ROOT / module for module in _modules(sources, "go.mod")]
+    return [module for module in modules if named or not module.is_relative_to(golang.UPSTREAM)]
+
+
+def go_vet(modules: list[Path]) -> bool:
+    if modules:
+        announce(f"go vet: {len(modules)} modules")
+    results = [
+        attempt([golang.go(), "vet", "./..."], env=golang.environment(), cwd=module)
+        for module in modules
+    ]
+    return all(results)
