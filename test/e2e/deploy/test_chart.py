@@ -7,7 +7,7 @@ import yaml
 
 from e2e.deploy.chart import LOCAL, Release, render
 from harness import ApiError, program
-from tools import manifests, programs, shell
+from tools import manifests, paths, programs, shell
 
 DIGEST = "sha256:" + "ab" * 32
 INPUTS = {
@@ -257,6 +257,13 @@ def test_plain_manifests_are_current_and_accepted(cluster):
         assert committed == Release.parse(text), f"{path.name} is stale: run ./dev manifests"
         committed.install(cluster.kube)
         cluster.wipe()
+
+
+@pytest.mark.parametrize("page", ["install.md", "security.md"])
+def test_the_values_in_the_docs_are_accepted(kube, rig, page):
+    blocks = re.findall(r"```yaml\n(.*?)```", (paths.ROOT / "docs" / page).read_text(), re.DOTALL)
+    (values,) = (block for block in blocks if "providers:" in block)
+    render(rig, yaml.safe_load(values)).install(kube)
 
 
 def test_chart_names_this_version():

@@ -1,4 +1,4 @@
-"""The chart's Pod under a real Prometheus, and what the dashboard, alerts and docs say it serves."""
+"""The chart's Pod under a real Prometheus, against the dashboard, the alerts and the docs."""
 
 import json
 import re

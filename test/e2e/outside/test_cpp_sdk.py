@@ -77,8 +77,10 @@ def test_every_installed_header_and_library_can_be_used(rig):
         "project(all CXX)",
         "find_package(Hawser REQUIRED)",
         "add_executable(all-of-it main.cc)",
-        # So that a library that one of them needs, and does not bring, fails the link.
-        *(f"target_link_libraries(all-of-it PRIVATE {target})" for target in targets),
+        f"target_link_libraries(all-of-it PRIVATE {' '.join(targets)})",
+        # Whole archives, so that a library that one needs and does not bring fails the link.
+        # CMake names some of them twice.
+        "target_link_options(all-of-it PRIVATE LINKER:--allow-multiple-definition)",
         *(
             f"set_property(TARGET all-of-it PROPERTY LINK_LIBRARY_OVERRIDE_{target} WHOLE_ARCHIVE)"
             for target in targets
