@@ -30,6 +30,7 @@ _CAPABILITIES = {
     "DeleteLoadBalancer": "load_balancers",
     "ListRoutes": "routes",
     "ChangeRoutes": "routes",
+    "GetVolumeLabels": "volumes",
 }
 WRITES = ("EnsureLoadBalancers", "DeleteLoadBalancer", "ChangeRoutes")
 _TRACEPARENT = re.compile(r"00-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}")
@@ -341,6 +342,11 @@ class _Servicer(rpc.CloudProviderServicer):  # type: ignore[misc]
         if result is None and not request.dry_run:
             self._plugin.load_balancers.pop(service.uid, None)
         return pb.DeleteLoadBalancerResponse(result=result or done())
+
+    def GetVolumeLabels(self, request: Message, context: Any) -> Message:
+        elsewhere = pb.Result(outcome=pb.OUTCOME_IMPLEMENTED_ELSEWHERE)
+        scripted = self._begin("GetVolumeLabels", request, context)
+        return scripted or pb.GetVolumeLabelsResponse(result=elsewhere)
 
     def ListRoutes(self, request: Message, context: Any) -> Message:
         self._begin("ListRoutes", request, context)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import grpc
 import pytest
 
+from e2e.leases import ENDLESS_LEASE, LEASE, SHORT_LEASE, lease
 from e2e.relay import Relay
 from e2e.scripted import WRITES, Hold
 from e2e.steps import (
@@ -34,25 +35,7 @@ from harness import (
 )
 from harness.stubs import channel, pb, rpc
 
-LEASE = "cloud-controller-manager"
 ACQUIRED = f"successfully acquired lease kube-system/{LEASE}"
-
-
-def timings(duration, deadline):
-    return (
-        f"--leader-elect-lease-duration={duration}s",
-        f"--leader-elect-renew-deadline={deadline}s",
-        "--leader-elect-retry-period=250ms",
-    )
-
-
-SHORT_LEASE = timings(6, 5)
-# No test waits this long, so a takeover shows that the Lease was released.
-ENDLESS_LEASE = timings(3600, 3000)
-
-
-def lease(kube):
-    return kube.get("leases", LEASE, "kube-system")["spec"]
 
 
 def wait_until_warm(cluster, hosts):

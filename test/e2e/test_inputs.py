@@ -225,7 +225,7 @@ def test_readiness_gates_are_shown_and_set(cluster, kube, scripted, start_host):
     (endpoint,) = plugin.ensures("pods")[0].service.endpoints.items
     assert [item.type for item in endpoint.readiness_gates] == [gate]
     started = {"conditions": [{"type": "ContainersReady", "status": "True"}]}
-    kube.patch("pods", "p", {"status": started}, sub="status")
+    kube.patch("pods", "p", {"status": started}, subresource="status")
     assert wait_for_condition(kube, "pods", "p", gate, "True")["reason"] == "Registered"
     assert condition(kube.get("pods", "p"), "ContainersReady")
 

@@ -152,5 +152,19 @@ TEST_F(RouteTest, AStaleCacheDeletesNothing) {
   EXPECT_EQ(a.routes.size(), 1);
 }
 
+TEST_F(RouteTest, WarnsOfANodeThatNobodyGivesAPodCidr) {
+  Lead();
+  for (const std::string name : {"forgotten", "late"}) {
+    AddMachine(name);
+    EditNode(name, [this](kube::Node& node) { node.created = executor.WallNow(); });
+  }
+  Run(absl::Seconds(20));
+  EditNode("late", [](kube::Node& node) { node.pod_cidrs = {"10.0.1.0/24"}; });
+  Run(absl::Minutes(1));
+  EXPECT_THAT(cluster.Events("forgotten", "NoPodCIDR"),
+              ElementsAre(testing::HasSubstr("--allocate-node-cidrs")));
+  EXPECT_THAT(cluster.Events("late", "NoPodCIDR"), ElementsAre());
+}
+
 }  // namespace
 }  // namespace hawser::host

@@ -81,6 +81,8 @@ TEST_F(InformerTest, ResumesAfterTroubleThatLosesNoHistory) {
     EXPECT_THAT(store_.health(), FailsWith("watch nodes: "));
     EXPECT_EQ(NextQuery(), WatchFrom(10));
     Stream("");
+    EXPECT_THAT(store_.health(), FailsWith("watch nodes: ")) << "it has yet to catch up";
+    executor_.RunFor(absl::Seconds(1));
     EXPECT_THAT(store_.health(), IsOk());
   }
   EXPECT_EQ(http_->closings, 1);

@@ -66,8 +66,12 @@ TEST(InstanceAddressesTest, DropsRepeatsAndRefusesNonsense) {
 
 TEST(DescriptionTest, RefusesAPluginThatWouldMissAnInput) {
   EXPECT_THAT(ValidateDescription(FromText<pb::DescribeResponse>("inputs {endpoints {}}")), IsOk());
-  EXPECT_THAT(ValidateDescription(FromText<pb::DescribeResponse>("inputs {other_services: true}")),
-              FailsWith("inputs.other_services"));
+  EXPECT_THAT(ValidateDescription(
+                  FromText<pb::DescribeResponse>("inputs {config_maps {name {name: 'a'}}}")),
+              FailsWith("the ConfigMap \"/a\""));
+  EXPECT_THAT(ValidateDescription(FromText<pb::DescribeResponse>(
+                  "predecessor_lease {namespace: 'a' name: '../b'}")),
+              FailsWith("not a valid name"));
   EXPECT_THAT(
       ValidateDescription(FromText<pb::DescribeResponse>("replaces_generic_finalizer: true")),
       FailsWith("declares none"));
