@@ -2,6 +2,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 
 #include "hawser/base/text.h"
 #include "plugins/local/inventory_words.h"
@@ -34,6 +35,20 @@ void AppendMachine(const Machine& machine, std::string& out) {
   for (const auto& [type, address] : machine.addresses) {
     absl::StrAppend(&out, "      - {type: ", WordFor(kAddressTypeWords, type),
                     ", address: ", Quoted(address), "}\n");
+  }
+  if (!machine.pod_cidrs.empty()) out += "    podCIDRs:\n";
+  for (const Cidr& cidr : machine.pod_cidrs) {
+    absl::StrAppend(&out, "      - ", Quoted(cidr.ToString()), "\n");
+  }
+}
+
+void AppendVolumes(const Inventory& inventory, std::string& out) {
+  absl::StrAppend(&out, "volumes:\n  csiDriver: ", Quoted(inventory.csi_driver),
+                  "\n  disks:", inventory.disks.empty() ? " []\n" : "\n");
+  const auto quoted = [](std::string* text, const std::string& zone) { *text += Quoted(zone); };
+  for (const auto& [id, disk] : inventory.disks) {
+    absl::StrAppend(&out, "    - {id: ", Quoted(id), ", region: ", Quoted(disk.region),
+                    ", zones: [", absl::StrJoin(disk.zones, ", ", quoted), "]}\n");
   }
 }
 
@@ -70,6 +85,23 @@ void Inventory::Describe(const pb::Node& node, pb::Instance& instance) const {
     entry.set_type(type);
     entry.set_address(address);
   }
+  for (const Cidr& cidr : machine->pod_cidrs) instance.add_pod_cidrs(cidr.ToString());
+}
+
+absl::Status Inventory::Locate(const pb::Volume& volume,
+                               pb::GetVolumeLabelsResponse& response) const {
+  if (csi_driver.empty() || volume.source() != "csi" || volume.csi_driver() != csi_driver) {
+    return sdk::ImplementedElsewhere("the volume is not of the inventory's csiDriver");
+  }
+  if (volume.id().empty()) return absl::InvalidArgumentError("the volume has no handle");
+  const auto found = disks.find(volume.id());
+  if (found == disks.end()) {
+    return absl::NotFoundError(
+        absl::StrCat("the inventory has no disk ", QuotedExcerpt(volume.id())));
+  }
+  response.set_region(found->second.region);
+  for (const std::string& zone : found->second.zones) response.add_zones(zone);
+  return absl::OkStatus();
 }
 
 std::string FormatInventory(const Inventory& inventory) {
@@ -80,6 +112,7 @@ std::string FormatInventory(const Inventory& inventory) {
     absl::StrAppend(&out, "loadBalancer:\n  addressPool: ", inventory.address_pool->ToString(),
                     "\n");
   }
+  if (!inventory.csi_driver.empty()) AppendVolumes(inventory, out);
   absl::StrAppend(&out, "routes: ", inventory.routes ? "true" : "false",
                   "\ninstances:", inventory.machines.empty() ? " []\n" : "\n");
   for (const Machine& machine : inventory.machines) AppendMachine(machine, out);

@@ -1,6 +1,7 @@
 // The file that says which machines there are.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -13,6 +14,7 @@
 
 #include "hawser/base/ip.h"
 #include "hawser/cloudprovider/v1/instances.pb.h"
+#include "hawser/cloudprovider/v1/volumes.pb.h"
 #include "hawser/server/result.h"
 
 namespace hawser::local {
@@ -28,6 +30,12 @@ struct Machine {
   std::string zone;
   std::vector<std::pair<std::string, std::string>> labels;
   std::vector<std::pair<pb::NodeAddressType, std::string>> addresses;
+  std::vector<Cidr> pod_cidrs;
+};
+
+struct Disk {
+  std::string region;
+  std::vector<std::string> zones;
 };
 
 struct Inventory {
@@ -36,6 +44,8 @@ struct Inventory {
   std::string state_file = std::string(kDefaultStateFile);  // As written.
   std::optional<Cidr> address_pool;                         // Empty without load balancers.
   bool routes = false;
+  std::string csi_driver;             // Empty without volumes.
+  std::map<std::string, Disk> disks;  // By volume handle.
   std::vector<Machine> machines;
   absl::flat_hash_map<std::string, size_t> index_by_name;
   absl::flat_hash_map<std::string, size_t> index_by_id;
@@ -47,6 +57,8 @@ struct Inventory {
                                     absl::string_view provider_id) const;
   // The answer for a Node.
   void Describe(const pb::Node& node, pb::Instance& instance) const;
+  // The answer for a volume.
+  absl::Status Locate(const pb::Volume& volume, pb::GetVolumeLabelsResponse& response) const;
 };
 
 // The error is one line with every mistake, each as "line N: ...".

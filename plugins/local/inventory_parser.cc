@@ -39,11 +39,12 @@ bool IsHostName(absl::string_view text) {
 class InventoryParser {
  public:
   absl::StatusOr<Inventory> Parse(const YamlNode& root) && {
-    if (ExpectMap(
-            root, "the inventory",
-            {"providerIDPrefix", "latency", "stateFile", "loadBalancer", "routes", "instances"})) {
+    if (ExpectMap(root, "the inventory",
+                  {"providerIDPrefix", "latency", "stateFile", "loadBalancer", "routes", "volumes",
+                   "instances"})) {
       ReadSettings(root);
       ReadLoadBalancer(root);
+      ReadVolumes(root);
       ReadMachines(root);
     }
     if (mistakes_.empty()) return std::move(inventory_);
@@ -119,8 +120,31 @@ class InventoryParser {
     return node;
   }
 
-  template <typename Words, typename Enum>
-  bool Choose(const YamlNode& node, absl::string_view text, const Words& words, Enum& value) {
+  // The member's entries, if it is there.
+  std::vector<std::string> Words(const YamlNode& map, absl::string_view key) {
+    std::vector<std::string> words;
+    const YamlNode* list = map.Find(key);
+    if (list == nullptr) return words;
+    bool valid = list->kind == YamlKind::kList;
+    for (const YamlNode& item : list->items) {
+      words.emplace_back(absl::StripAsciiWhitespace(item.text));
+      valid = valid && item.kind == YamlKind::kScalar && !words.back().empty();
+    }
+    if (valid) return words;
+    BadValue(*list, "expected a list of single values");
+    return {};
+  }
+
+  // Not Find(), to which a section with nothing in it is no section.
+  const YamlNode* Section(const YamlNode& root, absl::string_view key, KnownKeys known) {
+    const auto section = std::find_if(root.items.begin(), root.items.end(), [&](const auto& item) {
+      return absl::EqualsIgnoreCase(KeyOf(item), key);
+    });
+    return section != root.items.end() && ExpectMap(*section, key, known) ? &*section : nullptr;
+  }
+
+  template <typename Choices, typename Enum>
+  bool Choose(const YamlNode& node, absl::string_view text, const Choices& words, Enum& value) {
     std::vector<absl::string_view> allowed;
     for (const auto& word : words) {
       allowed.push_back(word.text);
@@ -154,12 +178,8 @@ class InventoryParser {
   }
 
   void ReadLoadBalancer(const YamlNode& root) {
-    // Not Find(), to which a section with nothing in it is no section.
-    const auto section = std::find_if(root.items.begin(), root.items.end(), [](const auto& item) {
-      return absl::EqualsIgnoreCase(KeyOf(item), "loadBalancer");
-    });
-    if (section == root.items.end() || !ExpectMap(*section, "loadBalancer", {"addressPool"}))
-      return;
+    const YamlNode* section = Section(root, "loadBalancer", {"addressPool"});
+    if (section == nullptr) return;
     std::string text;
     const YamlNode* node = Required(*section, "addressPool", text);
     if (node == nullptr) return;
@@ -170,6 +190,28 @@ class InventoryParser {
       BadValue(*node, absl::StrCat("must not hold ", pool->first().ToString()));
     } else {
       inventory_.address_pool = *pool;
+    }
+  }
+
+  void ReadVolumes(const YamlNode& root) {
+    const YamlNode* section = Section(root, "volumes", {"csiDriver", "disks"});
+    if (section == nullptr) return;
+    Required(*section, "csiDriver", inventory_.csi_driver);
+    const YamlNode* disks = section->Find("disks");
+    if (disks == nullptr) return;
+    if (disks->kind != YamlKind::kList) {
+      BadValue(*disks, "expected a list");
+      return;
+    }
+    for (const YamlNode& item : disks->items) {
+      if (!ExpectMap(item, "a disk", {"id", "region", "zones"})) continue;
+      Disk disk{.zones = Words(item, "zones")};
+      Scalar(item, "region", disk.region);
+      std::string id;
+      const YamlNode* node = Required(item, "id", id);
+      if (node != nullptr && !inventory_.disks.emplace(id, std::move(disk)).second) {
+        BadValue(*node, absl::StrCat(QuotedExcerpt(id), " is listed twice"));
+      }
     }
   }
 
@@ -185,7 +227,8 @@ class InventoryParser {
     for (const YamlNode& item : list->items) {
       Machine& machine = inventory_.machines.emplace_back();
       if (ExpectMap(item, "an instance",
-                    {"name", "id", "state", "type", "region", "zone", "labels", "addresses"})) {
+                    {"name", "id", "state", "type", "region", "zone", "labels", "addresses",
+                     "podCIDRs"})) {
         ReadMachine(*list, item, machine);
       }
     }
@@ -214,6 +257,11 @@ class InventoryParser {
     Scalar(item, "zone", machine.zone);
     if (const YamlNode* labels = item.Find("labels")) ReadLabels(*labels, machine);
     if (const YamlNode* addresses = item.Find("addresses")) ReadAddresses(*addresses, machine);
+    for (const std::string& text : Words(item, "podCIDRs")) {
+      const absl::StatusOr<Cidr> cidr = Cidr::Parse(text);
+      if (cidr.ok()) machine.pod_cidrs.push_back(*cidr);
+      if (!cidr.ok()) BadValue(*item.Find("podCIDRs"), cidr.status().message());
+    }
   }
 
   void ReadLabels(const YamlNode& labels, Machine& machine) {

@@ -82,6 +82,8 @@ class LocalPlugin final : public sdk::Plugin {
     capabilities.set_instances(true);
     capabilities.set_load_balancers(current->address_pool.has_value());
     capabilities.set_routes(current->routes);
+    capabilities.set_volumes(!current->csi_driver.empty());
+    capabilities.set_pod_cidrs(true);
     capabilities.set_dry_run(true);
     pb::AnnotationSpec& ranges = *response.add_annotations();
     ranges.set_name(std::string(sdk::kSourceRangesAnnotation));
@@ -130,6 +132,12 @@ class LocalPlugin final : public sdk::Plugin {
                             pb::ChangeRoutesResponse& response) override {
     HAWSER_ASSIGN_OR_RETURN(const InventoryPtr current, BeginRouteCall(context));
     return ChangeRouteTable(*store_, *current, context, request, response);
+  }
+
+  absl::Status GetVolumeLabels(sdk::CallContext& context, const pb::GetVolumeLabelsRequest& request,
+                               pb::GetVolumeLabelsResponse& response) override {
+    HAWSER_ASSIGN_OR_RETURN(const InventoryPtr current, BeginCall(context));
+    return current->Locate(request.volume(), response);
   }
 
  private:

@@ -14,6 +14,11 @@ latency: 50ms
 stateFile: "s.json"
 loadBalancer:
   addressPool: 127.0.100.0/24
+volumes:
+  csiDriver: "disk.example.com"
+  disks:
+    - {id: "d-1", region: "lab", zones: ["lab-a", "lab-b"]}
+    - {id: "d-2", region: "", zones: []}
 routes: true
 instances:
   - name: "node-1"
@@ -27,6 +32,9 @@ instances:
     addresses:
       - {type: InternalIP, address: "fd00::1"}
       - {type: Hostname, address: "one"}
+    podCIDRs:
+      - "10.244.1.0/24"
+      - "fd00:1::/64"
 )";
 
 TEST(InventoryTest, ReadsAnyLetterCaseAndPrintsWhatReadsBackTheSame) {
@@ -36,9 +44,12 @@ Latency: 50MS
 statefile: s.json
 loadbalancer: {AddressPool: 127.0.100.9/24}
 Routes: Yes
+Volumes:
+  CSIDriver: disk.example.com
+  Disks: [{ID: d-2}, {ID: d-1, Region: lab, Zones: [lab-a, " lab-b "]}]
 Instances:
   - {Name: Node-1, ID: i-1, State: STOPPED, Type: small, Region: lab, Zone: lab-a,
-     Labels: {example.com/Rack: R1},
+     Labels: {example.com/Rack: R1}, PodCidrs: [10.244.1.7/24, "FD00:1::/64"],
      Addresses: [{TYPE: internalip, Address: "FD00:0::1"}, {type: HOSTNAME, address: one}]}
 )");
   ASSERT_THAT(untidy, IsOk());
@@ -77,6 +88,13 @@ TEST(InventoryTest, NamesEachKindOfMistake) {
       {"instances: [{name: a, id: a, addresses: 1.2.3.4}]", "addresses: expected a list"},
       {"instances: [{name: a, id: a, addresses: [{type: IP, address: x}]}]", "none of InternalIP"},
       {"instances: [{name: a, id: a, addresses: [{type: Hostname, address: a/b}]}]", "host name"},
+      {"instances: [{name: a, id: a, podCIDRs: 10.0.0.0/24}]", "podCIDRs: expected a list"},
+      {"instances: [{name: a, id: a, podCIDRs: [10.0.0.0]}]", "is not a CIDR"},
+      {"instances: []\nvolumes:", "map of csiDriver"},
+      {"instances: []\nvolumes: {disks: []}", "csiDriver is missing"},
+      {"instances: []\nvolumes: {csiDriver: d, disks: x}", "disks: expected a list"},
+      {"instances: []\nvolumes: {csiDriver: d, disks: [{id: a}, {id: a}]}", "listed twice"},
+      {"instances: []\nvolumes: {csiDriver: d, disks: [{id: a, zones: [[z]]}]}", "single values"},
   };
   for (const auto& [text, want] : cases) EXPECT_THAT(ParseInventory(text), FailsWith(want)) << text;
 }
