@@ -1,3 +1,3 @@
 hawser_library(hawser_manager
-  DEPS hawser_lifecycle_controller hawser_node_controller hawser_route_controller
-       hawser_service_controller)
+  DEPS hawser_ipam_controller hawser_lifecycle_controller hawser_node_controller
+       hawser_route_controller hawser_service_controller hawser_volume_controller)

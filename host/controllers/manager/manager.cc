@@ -4,6 +4,8 @@
 
 #include "hawser/base/log.h"
 #include "hawser/base/metrics.h"
+#include "host/controllers/ipam/ipam_controller.h"
+#include "host/controllers/volume/volume_controller.h"
 
 namespace hawser::host {
 namespace {
@@ -24,6 +26,9 @@ Manager::Manager(Executor& executor, ManagedCluster cluster, std::vector<Plugin*
       settings_(std::move(settings)) {
   subscriptions_.push_back(cluster_.nodes.OnSync([this] { StartWhatCan(); }));
   subscriptions_.push_back(cluster_.service_inputs.services.OnSync([this] { StartWhatCan(); }));
+  if (settings_.volume) {
+    subscriptions_.push_back(cluster_.volumes->OnSync([this] { StartWhatCan(); }));
+  }
   StartWhatCan();
 }
 
@@ -54,6 +59,10 @@ void Manager::StartWhatCan() {
         executor_, plugins_, cluster_.nodes,
         cluster_.events("node-controller", "cloud-controller-manager"), settings_.providers);
     zone_metrics_.emplace(executor_, cluster_.nodes);
+    // Whether the allocator runs may depend on a plugin's description.
+    for (Plugin* plugin : plugins_) {
+      subscriptions_.push_back(plugin->OnChange([this] { StartWhatCan(); }));
+    }
   }
   if (settings_.node.has_value()) {
     Start<NodeController>("cloud-node", "node-controller", "cloud-node-controller",
@@ -62,6 +71,13 @@ void Manager::StartWhatCan() {
   if (settings_.lifecycle.has_value()) {
     Start<LifecycleController>("cloud-node-lifecycle", "node-controller",
                                "cloud-node-lifecycle-controller", *settings_.lifecycle);
+  }
+  if (settings_.ipam.has_value() && AllocatorRuns(*settings_.ipam, plugins_)) {
+    Start<IpamController>("node-ipam", "node-controller", "cidrAllocator", *settings_.ipam);
+  }
+  if (settings_.volume && cluster_.volumes->health().ok()) {
+    Start<VolumeController>("volume", "pvl-controller", "volume-label-controller",
+                            cluster_.volumes);
   }
   if (settings_.route.has_value()) {
     Start<RouteController>("route", "route-controller", "route_controller", *settings_.route);

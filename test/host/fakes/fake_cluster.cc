@@ -41,6 +41,12 @@ kube::ConditionStatus StatusOf(const json& condition) {
 void Merge(const json& patch, kube::Node& node) {
   Merge(At(patch, "/metadata/labels"), node.labels);
   if (Has(patch, "/spec/providerID")) node.provider_id = At(patch, "/spec/providerID");
+  if (Has(patch, "/spec/podCIDRs")) {
+    node.pod_cidrs = At(patch, "/spec/podCIDRs").get<std::vector<std::string>>();
+  }
+  if (const char* path = "/metadata/annotations/hawser~1pod-cidr-claim"; Has(patch, path)) {
+    node.pod_cidr_claim = At(patch, path).is_null() ? "" : At(patch, path).get<std::string>();
+  }
   if (Has(patch, "/spec/taints")) node.taints.clear();
   for (const json& taint : At(patch, "/spec/taints")) {
     node.taints.push_back({taint["key"], taint.value("value", ""), taint["effect"]});
@@ -76,11 +82,17 @@ void Merge(const json& patch, kube::Service& service) {
   }
 }
 
+void Merge(const json& patch, kube::PersistentVolume& volume) {
+  Merge(At(patch, "/metadata/labels"), volume.labels);
+  if (Has(patch, "/spec/nodeAffinity")) volume.has_node_affinity = true;
+}
+
 }  // namespace
 
 FakeCluster::FakeCluster(Executor& executor) : executor_(executor) {
   node_cache.EndList();
   service_cache.EndList();
+  volume_cache.EndList();
 }
 
 void FakeCluster::Put(kube::Node node) {
@@ -96,6 +108,13 @@ void FakeCluster::Put(kube::Service service) {
   if (service.deleting && service.finalizers.empty()) return RemoveService(service.name);
   executor_.PostAt(executor_.Now() + watch_lag,
                    [this, service = std::move(service)] { service_cache.Put(service); });
+}
+
+void FakeCluster::Put(kube::PersistentVolume volume) {
+  volume.version.value = ++version_;
+  volumes[volume.name] = volume;
+  executor_.PostAt(executor_.Now() + watch_lag,
+                   [this, volume = std::move(volume)] { volume_cache.Put(volume); });
 }
 
 void FakeCluster::RemoveNode(const std::string& name) {
@@ -130,8 +149,13 @@ Future<absl::StatusOr<kube::ResourceVersion>> FakeCluster::Patch(const kube::Obj
                                                                  std::string patch) {
   const Promise<absl::StatusOr<kube::ResourceVersion>> promise;
   executor_.PostAt(executor_.Now() + absl::Milliseconds(3), [=, this, body = json::parse(patch)] {
-    promise.Set(object.kind == kube::Kind::kNode ? Apply(nodes, object.name, body)
-                                                 : Apply(services, object.name, body));
+    if (object.kind == kube::Kind::kNode) {
+      promise.Set(Apply(nodes, object.name, body));
+    } else if (object.kind == kube::Kind::kPersistentVolume) {
+      promise.Set(Apply(volumes, object.name, body));
+    } else {
+      promise.Set(Apply(services, object.name, body));
+    }
   });
   return promise.future();
 }

@@ -22,6 +22,7 @@ class FakeCluster final : public kube::Api, public kube::EventRecorder {
   // Another client's writes.
   void Put(kube::Node node);
   void Put(kube::Service service);
+  void Put(kube::PersistentVolume volume);
   void RemoveNode(const std::string& name);
   void RemoveService(const std::string& name);
 
@@ -32,10 +33,12 @@ class FakeCluster final : public kube::Api, public kube::EventRecorder {
   absl::Duration watch_lag = absl::Milliseconds(5);
   std::map<std::string, kube::Node> nodes;        // The truth, by name.
   std::map<std::string, kube::Service> services;  // Likewise.
-  std::vector<nlohmann::json> patches;            // Those that were accepted.
+  std::map<std::string, kube::PersistentVolume> volumes;
+  std::vector<nlohmann::json> patches;  // Those that were accepted.
   kube::Store<kube::Node> node_cache;
   kube::Store<kube::Service> service_cache;
   kube::Store<kube::EndpointSlice> slice_cache;
+  kube::Store<kube::PersistentVolume> volume_cache;
 
   Future<absl::StatusOr<kube::ResourceVersion>> Patch(const kube::ObjectRef& object,
                                                       kube::Subresource subresource,

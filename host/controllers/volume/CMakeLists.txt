@@ -1,0 +1,1 @@
+hawser_library(hawser_volume_controller DEPS hawser_controllers_common)

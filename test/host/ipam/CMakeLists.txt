@@ -1,0 +1,1 @@
+hawser_test(ipam_test DEPS hawser_host_fakes hawser_ipam_controller)

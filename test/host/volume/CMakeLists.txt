@@ -1,0 +1,1 @@
+hawser_test(volume_test DEPS hawser_host_fakes hawser_volume_controller)
