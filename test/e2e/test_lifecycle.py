@@ -377,3 +377,34 @@ def test_a_real_scale_down_has_no_brake(kube, sim, start_host):
     start_host(sim)
 
     eventually(lambda: names(kube, "nodes") == {"witness"}, timeout=180)
+
+
+@pytest.mark.parametrize("opted_in", [True, False])
+def test_the_out_of_service_taint_is_opt_in_and_follows_the_shutdown_taint(
+    kube, sim, start_host, opted_in
+):
+    def taints(name):
+        return kube.get("nodes", name)["spec"].get("taints", [])
+
+    shutdown = {"key": SHUTDOWN_TAINT, "effect": "NoSchedule"}
+    out = {"key": "node.kubernetes.io/out-of-service", "effect": "NoExecute"}
+    join(kube, sim, "stopped", "silent", ready="Unknown")
+    join(kube, sim, "recovered")
+    kube.create(initialized_node("foreign", "metal://1"))
+    by_hand = [{**out, "value": "nodeshutdown"}]
+    for name in ("recovered", "foreign"):
+        kube.patch("nodes", name, {"spec": {"taints": by_hand}})
+    sim.instances["stopped"].state = pb.INSTANCE_STATE_STOPPED
+
+    start_host(sim, f"--taint-out-of-service={opted_in}")
+
+    assert eventually(lambda: taints("stopped")) == ([shutdown, out] if opted_in else [shutdown])
+    if opted_in:
+        wait_for_event(kube, "stopped", "NodeOutOfService", "instance is stopped")
+    sim.wait_for_checks("silent")
+    assert taints("silent") == []
+
+    kube.set_ready("stopped", "True")
+    eventually(lambda: taints("stopped") == [])
+    eventually(lambda: taints("recovered") == ([] if opted_in else by_hand))
+    assert taints("foreign") == by_hand

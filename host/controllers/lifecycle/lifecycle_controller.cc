@@ -86,7 +86,9 @@ void LifecycleController::NodeChanged(const NodePtr& before, const NodePtr& afte
     const kube::Node& node = after == nullptr ? *before : *after;
     suspects_.erase(node.name);
     SetBlocked(node, {});
-    if (after != nullptr && kube::HasTaint(node, kube::kShutdownTaint)) queue_.Add(node.name);
+    if (after != nullptr && !PlanShutdownTaint(node, false, settings_.out_of_service).empty()) {
+      queue_.Add(node.name);
+    }
   } else if (before == nullptr || before->ready != after->ready) {
     // Checks wait for the next pass, so that Nodes that fail together share a call. One that is
     // just joining waits a whole period: the node controller is asking about it now.
@@ -191,13 +193,31 @@ void LifecycleController::SetBlocked(const kube::Node& node, const Verdict& verd
 }
 
 Task<absl::Status> LifecycleController::SetShutdownTaint(NodePtr node, bool wanted) {
-  const auto plan = [this, wanted](const kube::Node& current) {
-    const bool owned = context_.providers.ownership().OwnerOf(current).owner.has_value();
-    return owned && kube::IsReady(current) != wanted ? PlanShutdownTaint(current, wanted)
-                                                     : Patch(kube::Subresource::kNone);
+  bool evicts = false;
+  const auto plan = [&](const kube::Node& current) {
+    evicts = false;
+    const Ownership& ownership = context_.providers.ownership();
+    const std::optional<PluginId> owner = ownership.OwnerOf(current).owner;
+    if (!owner.has_value() || kube::IsReady(current) == wanted) {
+      return Patch(kube::Subresource::kNone);
+    }
+    // A slow answer may have been overtaken, and a running machine must not lose its volumes.
+    if (wanted && ownership.SightingOf(*owner, current).state != pb::INSTANCE_STATE_STOPPED) {
+      return Patch(kube::Subresource::kNone);
+    }
+    evicts =
+        wanted && settings_.out_of_service && !kube::HasTaint(current, kube::kOutOfServiceTaint);
+    return PlanShutdownTaint(current, wanted, settings_.out_of_service);
   };
   const Semaphore::Permit permit = co_await writing_.Acquire();
   const absl::Status status = co_await Write(context_, context_.nodes, *node, plan);
+  if (status.ok() && evicts) {
+    constexpr absl::string_view kMessage =
+        "Its instance is stopped, so the Node is tainted out-of-service: its Pods are deleted and "
+        "their volumes detached";
+    LogWarning(kMessage, {{"node", node->name}});
+    context_.events.Record(node->ref(), kube::EventType::kWarning, "NodeOutOfService", kMessage);
+  }
   if (status.ok() || absl::IsNotFound(status)) co_return absl::OkStatus();
   LogError(absl::StrCat("Error changing the shutdown taint: ", status.message()),
            {{"node", node->name}});

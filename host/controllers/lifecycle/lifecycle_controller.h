@@ -16,6 +16,8 @@ struct LifecycleControllerSettings {
   absl::Duration not_found_grace = absl::Minutes(5);
   // How many Nodes are tainted or deleted at once.
   size_t concurrent_writes = 16;
+  // The out-of-service taint comes and goes with the shutdown taint.
+  bool out_of_service = false;
 };
 
 // Checks the instances of Nodes that are not Ready: taints those that are stopped, and deletes

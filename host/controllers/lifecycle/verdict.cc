@@ -64,15 +64,22 @@ Verdict Decide(const kube::Node& node, const Case& facts) {
   return terminated ? Verdict{Verdict::Kind::kDelete} : DecideNotFound(node, facts);
 }
 
-Patch PlanShutdownTaint(const kube::Node& node, bool wanted) {
-  const kube::Taint shutdown{.key = std::string(kube::kShutdownTaint), .effect = "NoSchedule"};
+Patch PlanShutdownTaint(const kube::Node& node, bool wanted, bool out_of_service) {
   std::vector<kube::Taint> taints = node.taints;
-  const bool had = std::erase_if(taints, [&shutdown](const kube::Taint& taint) {
-                     return taint.key == shutdown.key && taint.effect == shutdown.effect;
-                   }) > 0;
+  const auto set = [&](absl::string_view key, absl::string_view effect) {
+    const auto same = [&](const kube::Taint& taint) {
+      return taint.key == key && taint.effect == effect;
+    };
+    if (!wanted) {
+      std::erase_if(taints, same);
+    } else if (std::none_of(taints.begin(), taints.end(), same)) {
+      taints.push_back({.key = std::string(key), .effect = std::string(effect)});
+    }
+  };
+  set(kube::kShutdownTaint, "NoSchedule");
+  if (out_of_service) set(kube::kOutOfServiceTaint, "NoExecute");
   Patch patch(kube::Subresource::kNone);
-  if (wanted) taints.push_back(shutdown);
-  if (had != wanted) patch.SetTaints(node, taints);
+  patch.SetTaints(node, taints);
   return patch;
 }
 

@@ -49,7 +49,7 @@ struct Verdict {
 
 Verdict Decide(const kube::Node& node, const Case& facts);
 
-// Adds or removes the shutdown taint.
-Patch PlanShutdownTaint(const kube::Node& node, bool wanted);
+// Adds or removes the shutdown taint and, with `out_of_service`, that taint along with it.
+Patch PlanShutdownTaint(const kube::Node& node, bool wanted, bool out_of_service = false);
 
 }  // namespace hawser::host
