@@ -388,3 +388,30 @@ def test_opting_in_to_adoption_refreshed_labels_and_no_beta_labels(kube, sim, st
     # A stale beta label would be copied back over its twin.
     assert labels("older").get(BETA_ZONE, "lab-b") == "lab-b"
     assert BETA_ZONE not in labels("untainted")
+
+
+def test_refreshed_labels_are_added_and_updated_but_never_removed(cluster, kube, sim, start_host):
+    def labels():
+        return kube.get("nodes", "n1")["metadata"]["labels"]
+
+    before = {"example.com/rack": "r1", "example.com/old": "x", BETA_TYPE: "small"}
+    # An annotation that holds the addresses back does not hold the labels.
+    join(kube, sim, "n1", labels=before, annotations={PROVIDED_IP: "192.0.2.1"})
+    cloud = {"example.com/rack": "r2", "example.com/bad": "not a value", "node.k8s.io/own": "x"}
+    sim.add("n1", instance_type="large", labels=cloud)
+
+    start_host(sim, "--refresh-node-labels", "--node-status-update-frequency=100ms")
+
+    eventually(lambda: labels()[BETA_TYPE] == "large")
+    wait_for_event(kube, "n1", "InvalidLabel", "example.com/bad")
+    rounds = len(sim.lookups("n1", pb.PURPOSE_REFRESH))
+    eventually(lambda: len(sim.lookups("n1", pb.PURPOSE_REFRESH)) >= rounds + 3)
+    assert labels() == {
+        "example.com/rack": "r2",
+        "example.com/old": "x",
+        **dict.fromkeys((INSTANCE_TYPE, BETA_TYPE), "large"),
+        **dict.fromkeys((ZONE, BETA_ZONE), "lab-a"),
+        **dict.fromkeys((REGION, BETA_REGION), "lab"),
+    }
+    accepted = [w for w in cluster.writes("nodes") if w["responseStatus"]["code"] == 200]
+    assert len(accepted) == 2  # The beta label's copy, then the refresh.

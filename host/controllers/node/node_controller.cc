@@ -67,6 +67,14 @@ void KeepOnlyAddresses(pb::Instance& instance) {
   instance = std::move(kept);
 }
 
+void WarnOfInvalidLabels(const kube::Node& node, const Instance& instance,
+                         kube::EventRecorder& events) {
+  if (instance.invalid_labels.empty()) return;
+  events.Record(node.ref(), kube::EventType::kWarning, "InvalidLabel",
+                absl::StrCat("Skipped the cloud's labels whose key or value is not valid: ",
+                             absl::StrJoin(instance.invalid_labels, ", ")));
+}
+
 absl::Status WhyNoCandidate(const kube::Node& node, const NodeOwner& owner) {
   const absl::string_view named = node.labels.Get(kube::kProviderKey);
   return absl::FailedPreconditionError(absl::StrCat(
@@ -304,12 +312,7 @@ Task<absl::Status> NodeController::WriteInitialization(NodePtr node, const Insta
   };
   HAWSER_CO_RETURN_IF_ERROR(co_await Write(context_, context_.nodes, *node, plan_status));
   HAWSER_CO_RETURN_IF_ERROR(co_await Write(context_, context_.nodes, *node, plan_spec));
-  if (!instance->invalid_labels.empty()) {
-    context_.events.Record(
-        node->ref(), kube::EventType::kWarning, "InvalidLabel",
-        absl::StrCat("Skipped the cloud's labels whose key or value is not valid: ",
-                     absl::StrJoin(instance->invalid_labels, ", ")));
-  }
+  WarnOfInvalidLabels(*node, *instance, context_.events);
   co_return absl::OkStatus();
 }
 
@@ -361,11 +364,13 @@ Task<absl::Status> NodeController::Refresh(NodePtr node, PluginId plugin) {
     if (problems_.Warn(node->name, node->ref(), "FailedToUpdateAddresses", message)) {
       LogWarning(message, {{"node", node->name}, {"requestID", answer.request_id}});
     }
-    co_return absl::OkStatus();
+  } else {
+    problems_.Clear(node->name);
   }
-  problems_.Clear(node->name);
+  if (!instance.ok()) co_return absl::OkStatus();
+  WarnOfInvalidLabels(*node, *instance, context_.events);
   const auto plan_addresses = [&](const kube::Node& current) -> absl::StatusOr<Patch> {
-    if (!StillOwnedBy(plugin, current)) return Patch(kube::Subresource::kNone);
+    if (!usable.ok() || !StillOwnedBy(plugin, current)) return Patch(kube::Subresource::kNone);
     return PlanAddresses(current, *instance);
   };
   const auto plan_labels = [&](const kube::Node& current) {
