@@ -1,0 +1,109 @@
+package hawser
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+)
+
+const (
+	maxMessageBytes = 8192
+	minSecretBytes  = 6
+	maxSecrets      = 256
+)
+
+var secrets struct {
+	sync.RWMutex
+	values   []string
+	replacer *strings.Replacer
+}
+
+// RegisterSecret keeps a value out of logs, messages, changes and --check-config. It is a safety
+// net, and no licence to print one. Values under six bytes are ignored, and the latest 256 are kept.
+func RegisterSecret(secret string) {
+	if len(secret) < minSecretBytes {
+		return
+	}
+	secrets.Lock()
+	defer secrets.Unlock()
+	values := append(amend(secrets.values, nil, []string{secret}), secret)
+	secrets.values = values[max(0, len(values)-maxSecrets):]
+	// The longest first, or a secret that starts with another would keep its end.
+	var pairs []string
+	for _, value := range slices.SortedFunc(slices.Values(secrets.values), func(a, b string) int { return len(b) - len(a) }) {
+		pairs = append(pairs, value, "[redacted]")
+	}
+	secrets.replacer = strings.NewReplacer(pairs...)
+}
+
+func redact(text string) string {
+	secrets.RLock()
+	defer secrets.RUnlock()
+	if secrets.replacer == nil {
+		return text
+	}
+	return secrets.replacer.Replace(text)
+}
+
+func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
+func forPeople(text string) string {
+	text = validText(redact(text))
+	if len(text) <= maxMessageBytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxMessageBytes-3], "") + "..."
+}
+
+// outgoing returns a copy that is safe to send. One invalid string would fail the whole response.
+func outgoing[M proto.Message](message M) M {
+	message = proto.CloneOf(message)
+	cleanMessage(message.ProtoReflect())
+	return message
+}
+
+func cleanMessage(message protoreflect.Message) {
+	owner := message.Descriptor().Name()
+	message.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+		// To redact an id, an address or an annotation would be to give a wrong answer.
+		clean := validText
+		if field.Name() == "message" || owner == "Change" || owner == "FieldChange" {
+			clean = forPeople
+		}
+		switch {
+		case field.IsMap():
+			cleanMap(value.Map())
+		case field.IsList():
+			for i, list := 0, value.List(); i < list.Len(); i++ {
+				list.Set(i, cleanValue(list.Get(i), clean))
+			}
+		default:
+			message.Set(field, cleanValue(value, clean))
+		}
+		return true
+	})
+}
+
+func cleanValue(value protoreflect.Value, clean func(string) string) protoreflect.Value {
+	switch held := value.Interface().(type) {
+	case string:
+		return protoreflect.ValueOfString(clean(held))
+	case protoreflect.Message:
+		cleanMessage(held)
+	}
+	return value
+}
+
+func cleanMap(entries protoreflect.Map) {
+	entries.Range(func(key protoreflect.MapKey, value protoreflect.Value) bool {
+		valid := cleanValue(key.Value(), validText).MapKey()
+		if valid.Interface() != key.Interface() {
+			entries.Clear(key)
+		}
+		entries.Set(valid, cleanValue(value, validText))
+		return true
+	})
+}

@@ -1,0 +1,2 @@
+// Package pb holds the plugin protocol's messages and gRPC stubs, generated from proto/.
+package pb
