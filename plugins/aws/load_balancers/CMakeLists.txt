@@ -1,0 +1,1 @@
+hawser_library(hawser_aws_load_balancers RECURSE DEPS hawser_aws_api)
