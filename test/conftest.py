@@ -9,6 +9,7 @@ import pytest
 os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
 
 from harness import ControlPlane, Rig
+from tools import golang
 
 FULL_SAMPLE_SIZE = 3
 LOG_LINES = 80
@@ -20,17 +21,29 @@ def pytest_addoption(parser):
     parser.addoption(
         "--full-sample", metavar="SEED", help="also run a few `full` tests, chosen by SEED"
     )
+    parser.addoption(
+        "--upstream", action="store_true", help="run the tests in test/upstream, and no others"
+    )
+
+
+def _deselect(config, items, left_out):
+    unwanted = set(left_out)
+    items[:] = [item for item in items if item not in unwanted]
+    config.hook.pytest_deselected(items=left_out)
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("--full") or "full" in config.getoption("markexpr"):
+    # First, so that the sample of long tests never holds one that needs upstream's code built.
+    upstream = config.getoption("--upstream")
+    others = [item for item in items if item.path.is_relative_to(golang.UPSTREAM) != upstream]
+    _deselect(config, items, others)
+    if upstream or config.getoption("--full") or "full" in config.getoption("markexpr"):
         return
     left_out = [item for item in items if item.get_closest_marker("full")]
     if seed := config.getoption("--full-sample"):
         left_out.sort(key=lambda item: hashlib.sha256(f"{seed} {item.nodeid}".encode()).digest())
         del left_out[:FULL_SAMPLE_SIZE]
-    items[:] = [item for item in items if item not in left_out]
-    config.hook.pytest_deselected(items=left_out)
+    _deselect(config, items, left_out)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,14 +1,18 @@
 """Builds, tests and shows Hawser. Each command installs what it lacks.
 
 ./dev demo [--keep]          run the main job against a real API server, step by step
-./dev test [--no-build]      the GoogleTest and pytest suites
+./dev test [--no-build]      the GoogleTest, Go and pytest suites
 ./dev test full              the same, with the long tests
 ./dev test unit [ARG...]     only GoogleTest; the arguments go to ctest
 ./dev test e2e [ARG...]      only pytest; the arguments go to it
+./dev test go                only the Go tests
+./dev test upstream [MODULE...] [ARG...]
+                             compare with upstream's Go code; see test/upstream/README.md
 ./dev lint [PATH...]         every formatter and linter; --fix applies what they can,
                              --no-tidy leaves out clang-tidy, --parallel gives it every core
 ./dev build [TARGET...]      optimised programs, in build/bin
 ./dev bench [ARG...]         the benchmark; see ./dev bench --help
+./dev generate               bring the SDKs' generated code in line with proto/
 ./dev package                a Debian package, in build/packages
 ./dev manifests              render deploy/manifests from the chart
 """
@@ -18,7 +22,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from tools import build, lint, manifests, package, paths, programs, testing, venv
+from tools import build, golang, lint, manifests, package, paths, programs, testing, venv
+from tools.lint import protocol
 from tools.shell import DevError
 
 
@@ -51,7 +56,7 @@ def _bench(args: list[str]) -> None:
 
 def _test(args: list[str]) -> None:
     skip_build = _take(args, "--no-build")
-    suite = args.pop(0) if args and args[0] in ("unit", "e2e", "full") else None
+    suite = args.pop(0) if args and args[0] in testing.SUITES else None
     testing.test(suite, args, skip_build=skip_build)
 
 
@@ -70,6 +75,15 @@ def _refuse(args: list[str]) -> None:
         raise DevError(f"unexpected argument {args[0]!r}; see ./dev --help")
 
 
+def _generate(args: list[str]) -> None:
+    _refuse(args)
+    golang.generate()
+    if not protocol.breaking([protocol.BASELINE], True):
+        raise DevError("the change to proto/ would break existing plugins")
+    if not protocol.python_copy([protocol.MODULE], True):
+        raise DevError("cannot generate the Python SDK's copy of the protocol")
+
+
 def _package(args: list[str]) -> None:
     _refuse(args)
     build.build("release")
@@ -86,6 +100,7 @@ COMMANDS: dict[str, Callable[[list[str]], None]] = {
     "bench": _bench,
     "build": _build,
     "demo": _demo,
+    "generate": _generate,
     "lint": _lint,
     "manifests": _manifests,
     "package": _package,

@@ -4,6 +4,7 @@ import hashlib
 import os
 import platform
 import shutil
+import subprocess
 import tarfile
 import tempfile
 import urllib.request
@@ -19,6 +20,7 @@ KUBERNETES_VERSION = "1.34.3"
 ETCD_VERSION = "3.4.16"
 BUF_VERSION = "1.66.0"
 HELM_VERSION = "3.19.0"
+GO_VERSION = "1.26.3"
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Download:
     url: str
     checksums_url: str
     member: str | None = None  # The program's path inside the file, if that is an archive.
+    whole: bool = False  # The program needs the rest of the archive.
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,12 @@ def _helm_downloads() -> list[Download]:
     return [Download("helm", url, f"{url}.sha256sum", f"{system}/helm")]
 
 
+def _go_downloads() -> list[Download]:
+    base = _base("HAWSER_GO_MIRROR", "https://dl.google.com/go")
+    url = f"{base}/go{GO_VERSION}.linux-{go_architecture()}.tar.gz"
+    return [Download("go", url, f"{url}.sha256", "go/bin/go", whole=True)]
+
+
 CONTROL_PLANE = Bundle(
     f"kubernetes-{KUBERNETES_VERSION}-etcd-{ETCD_VERSION}",
     ("etcd", "kube-apiserver", "kubectl"),
@@ -97,6 +106,7 @@ BUF = Bundle(f"buf-{BUF_VERSION}", ("buf",), (f"buf={BUF_VERSION}",), _buf_downl
 HELM = Bundle(
     f"helm-{HELM_VERSION}", ("helm",), (f"kubernetes-helm={HELM_VERSION}",), _helm_downloads
 )
+GO = Bundle(f"go-{GO_VERSION}", ("go",), (f"go-nocgo={GO_VERSION}",), _go_downloads)
 PROMETHEUS = Bundle("prometheus", ("prometheus", "promtool"), debian_package="prometheus")
 
 
@@ -110,6 +120,11 @@ def find(bundle: Bundle) -> dict[str, Path]:
     found = _look_in(bundle, os.environ.get("PATH", ""))
     if len(found) == len(bundle.programs):
         return found
+    return install(bundle)
+
+
+def install(bundle: Bundle) -> dict[str, Path]:
+    """Like `find`, but takes no program from PATH."""
     prefix = paths.cache() / "programs" / bundle.name
     with locked(prefix.parent / f"{bundle.name}.lock"):
         if not (prefix / "complete").exists():
@@ -152,6 +167,12 @@ def _fetch(download: Download, target: Path) -> None:
             if actual != expected:
                 raise DevError(f"{download.url} has the SHA-256 {actual}, not {expected}")
             file.seek(0)
+            if download.whole:
+                unpacked = target.parent.parent
+                os.lseek(file.fileno(), 0, os.SEEK_SET)  # seek() may only move in its buffer.
+                subprocess.run(["tar", "-xzC", unpacked], stdin=file, check=True)
+                target.symlink_to((unpacked / str(download.member)).resolve(strict=True))
+                return
             source: IO[bytes] | None = file
             if download.member is not None:
                 source = tarfile.TarFile.open(fileobj=file).extractfile(download.member)
@@ -159,7 +180,7 @@ def _fetch(download: Download, target: Path) -> None:
                 raise DevError(f"{download.member} in {download.url} is not a file")
             with target.open("wb") as out:
                 shutil.copyfileobj(source, out)
-    except (OSError, KeyError, tarfile.TarError) as error:
+    except (OSError, KeyError, tarfile.TarError, subprocess.CalledProcessError) as error:
         raise DevError(f"cannot download {download.url}: {error}") from error
     target.chmod(0o755)
 

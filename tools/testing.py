@@ -1,10 +1,15 @@
 """./dev test"""
 
+import itertools
 import os
 import subprocess
 
-from tools import build, debian, paths, programs, venv
+from tools import build, debian, golang, paths, programs, venv
 from tools.shell import DevError, announce, attempt
+
+SUITES = ("unit", "go", "e2e", "full", "upstream")
+# Leaves a command no network but a loopback of its own.
+_WITHOUT_NETWORK = ("bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent")
 
 
 def run_unit(args: list[str]) -> bool:
@@ -18,7 +23,19 @@ def run_pytest(args: list[str]) -> bool:
     for bundle in (programs.CONTROL_PLANE, programs.HELM, programs.PROMETHEUS):
         programs.find(bundle)
     announce("Running the pytest suites")
-    return attempt([python, "-m", "pytest", *args], env=venv.environment())
+    sandbox = _WITHOUT_NETWORK if "--upstream" in args else ()
+    return attempt([*sandbox, python, "-m", "pytest", *args], env=venv.environment())
+
+
+def run_upstream(args: list[str], *, skip_build: bool) -> bool:
+    """Leading arguments may name the modules to build and test. The rest go to pytest."""
+    known = golang.upstream_modules()
+    named = list(itertools.takewhile(known.__contains__, args))
+    if not skip_build:
+        for module in named or known:
+            golang.build_upstream(module)
+    folders = [str(golang.UPSTREAM / module) for module in named]
+    return run_pytest(["--upstream", *folders, *args[len(named) :]])
 
 
 def _commit() -> str:
@@ -28,12 +45,18 @@ def _commit() -> str:
 
 
 def test(suite: str | None, args: list[str], *, skip_build: bool) -> None:
-    """Runs "unit", "e2e", "full" or, with no suite, all that is not marked as long."""
+    """Runs one of SUITES or, with no suite, all that is not marked as long."""
     debian.install("build", "test")
-    if not skip_build:
+    if not skip_build and suite != "go":
         build.build("dev")
+        if suite != "unit":
+            golang.build_examples()
     if suite == "unit":
         passed = run_unit(args)
+    elif suite == "go":
+        passed = golang.test()
+    elif suite == "upstream":
+        passed = run_upstream(args, skip_build=skip_build)
     elif suite == "e2e":
         passed = run_pytest(args)
     else:
@@ -43,6 +66,6 @@ def test(suite: str | None, args: list[str], *, skip_build: bool) -> None:
             options.append("--full")
         elif os.environ.get("CI"):
             options.append(f"--full-sample={_commit()}")
-        passed = all([run_unit([]), run_pytest([*options, *args])])
+        passed = all([run_unit([]), golang.test(), run_pytest([*options, *args])])
     if not passed:
         raise DevError("tests failed")
