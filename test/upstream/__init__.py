@@ -1,0 +1,1 @@
+"""Runs upstream's Go code beside ours. See README.md."""

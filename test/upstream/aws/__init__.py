@@ -1,0 +1,1 @@
+"""cloud-provider-aws behind the bridge."""
