@@ -2,9 +2,7 @@
 
 #include <string>
 
-#include "absl/status/statusor.h"
-
-#include "hawser/server/call_context.h"
+#include "hawser/cloud/credential_cache.h"
 
 namespace hawser::aws {
 
@@ -17,14 +15,6 @@ struct Credentials {
   bool operator==(const Credentials&) const = default;
 };
 
-// Thread-safe.
-class CredentialSource {
- public:
-  virtual ~CredentialSource() = default;
-
-  virtual absl::StatusOr<Credentials> Get(const sdk::CallContext& context) = 0;
-  // AWS refused these, so the next Get() should look again.
-  virtual void Forget(const Credentials& refused) = 0;
-};
+using CredentialSource = cloud::CredentialCache<Credentials>;
 
 }  // namespace hawser::aws

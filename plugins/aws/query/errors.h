@@ -10,8 +10,6 @@
 //   FailedPrecondition  any other, quotas and DependencyViolation among them.
 #pragma once
 
-#include <string>
-
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 
@@ -21,7 +19,7 @@
 namespace hawser::aws {
 
 // Such as "InvalidGroup.NotFound". Empty if the status did not come from AWS.
-std::string ErrorCode(const absl::Status& status);
+using cloud::ErrorCode;
 
 absl::Status MakeError(absl::string_view code, absl::string_view message, int http_status = 400);
 

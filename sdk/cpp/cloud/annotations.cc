@@ -180,7 +180,8 @@ void AnnotationReader::Fail(absl::string_view message) {
 }
 
 void AnnotationReader::Ignore(absl::string_view name, absl::string_view advice) {
-  if (!Has(name)) return;
+  // Charts often render an annotation with no value.
+  if (absl::StripAsciiWhitespace(Text(name)).empty()) return;
   Warn("AnnotationIgnored",
        absl::StrCat("annotation ", table_.Key(name), " has no effect: ", advice));
 }

@@ -42,7 +42,8 @@ class SharedCache {
     HAWSER_ASSIGN_OR_RETURN(const KeyedMutex::Guard turn, loading_.Lock(context, key));
     if (std::optional<Result> known = Find(key, arrival)) return *std::move(known);
 
-    Entry entry = {.expires = clock_() + time_to_live_};
+    Entry entry;
+    entry.expires = clock_() + time_to_live_;
     const uint64_t start = Tick();
     absl::StatusOr<T> value = load();
     entry.result =

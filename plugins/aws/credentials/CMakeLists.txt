@@ -1,0 +1,1 @@
+hawser_library(hawser_aws_credentials DEPS hawser_aws_query)

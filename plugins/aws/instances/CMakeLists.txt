@@ -1,0 +1,1 @@
+hawser_library(hawser_aws_instances DEPS hawser_aws_api)

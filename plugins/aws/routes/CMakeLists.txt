@@ -1,0 +1,1 @@
+hawser_library(hawser_aws_routes DEPS hawser_aws_api)

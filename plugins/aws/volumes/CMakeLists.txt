@@ -1,0 +1,1 @@
+hawser_library(hawser_aws_volumes DEPS hawser_aws_api)
