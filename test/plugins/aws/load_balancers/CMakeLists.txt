@@ -1,0 +1,1 @@
+hawser_test(aws_load_balancers_test DEPS hawser_aws_load_balancers hawser_cloud_test_support)
