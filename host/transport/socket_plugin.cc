@@ -224,8 +224,9 @@ std::shared_ptr<EnsureStream> SocketPlugin::EnsureLoadBalancers(
 
 Future<absl::StatusOr<pb::DeleteLoadBalancerResponse>> SocketPlugin::DeleteLoadBalancer(
     const pb::DeleteLoadBalancerRequest& request, const TraceContext& caller) {
-  return tasks_.Start(Unary<pb::DeleteLoadBalancerResponse>(
-      MakeCall("DeleteLoadBalancer", request, caller, Access::kWrite)));
+  Session::Call call = MakeCall("DeleteLoadBalancer", request, caller, Access::kWrite);
+  call.writes = !request.dry_run();
+  return tasks_.Start(Unary<pb::DeleteLoadBalancerResponse>(std::move(call)));
 }
 
 Future<absl::StatusOr<pb::ListRoutesResponse>> SocketPlugin::ListRoutes(
@@ -242,8 +243,9 @@ Future<absl::StatusOr<pb::GetVolumeLabelsResponse>> SocketPlugin::GetVolumeLabel
 
 Future<absl::StatusOr<pb::ChangeRoutesResponse>> SocketPlugin::ChangeRoutes(
     const pb::ChangeRoutesRequest& request, const TraceContext& caller) {
-  return tasks_.Start(
-      Unary<pb::ChangeRoutesResponse>(MakeCall("ChangeRoutes", request, caller, Access::kWrite)));
+  Session::Call call = MakeCall("ChangeRoutes", request, caller, Access::kWrite);
+  call.writes = !request.dry_run();
+  return tasks_.Start(Unary<pb::ChangeRoutesResponse>(std::move(call)));
 }
 
 Future<absl::StatusOr<pb::GetMetricsResponse>> SocketPlugin::GetMetrics() {
