@@ -68,5 +68,5 @@ def make_deb(build_folder: Path, destination: Path) -> Path:
         output(["chmod", "-R", "u+rwX,go=rX", root])  # Whatever the umask was.
         destination.mkdir(parents=True, exist_ok=True)
         package = destination / f"hawser_{fields['Version']}_{fields['Architecture']}.deb"
-        output(["dpkg-deb", "--root-owner-group", "-Zgzip", "--build", root, package])
+        output(["dpkg-deb", "--root-owner-group", "-Zzstd", "--build", root, package])
     return package

@@ -96,6 +96,13 @@ class Pod:
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         return http_get(f"https://127.0.0.1:{self.port}{path}", headers, tls)
 
+    def hawserctl(self, rig, images, command):
+        """Runs it to its end, in a container like the host's and with the host's flags."""
+        host = self._spec["containers"][0]
+        process = self._start(rig, images, {**host, "command": ["hawserctl", command]})
+        process.wait()
+        return process
+
     def passes(self, probe):
         try:
             return self.get(self._spec["containers"][0][probe]["httpGet"]["path"]) == "ok"

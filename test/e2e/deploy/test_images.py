@@ -10,6 +10,7 @@ from e2e.deploy import containers, main_job
 from harness import program
 from tools import debian, manifests, paths, shell
 
+CTL = ("hawserctl", "kubectl-hawser", "kubectl_complete-hawser")
 PLUGINS = sorted(path.parent.name for path in paths.ROOT.glob("plugins/*/CMakeLists.txt"))
 
 
@@ -38,9 +39,9 @@ def test_combined_image_drops_into_an_existing_manifest(cluster, kube, rig, imag
 @pytest.mark.parametrize(
     ("target", "names"),
     [
-        ("host", {"hawser"}),
+        ("host", {"hawser", "hawser-conformance", *CTL}),
         ("plugin", {"hawser-local", "plugin"}),
-        ("combined", {"hawser", "hawser-local", "cloud-controller-manager"}),
+        ("combined", {"hawser", "hawser-local", "cloud-controller-manager", *CTL}),
     ],
 )
 def test_an_image_holds_its_programs_and_no_shell(rig, images, target, names):

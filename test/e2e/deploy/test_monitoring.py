@@ -26,7 +26,7 @@ AFTER_A_FAULT = {
 def unreachable_aws():
     """Values for a plugin whose every request goes to a port that nothing listens on."""
     url = f"http://127.0.0.1:{free_port()}"
-    config = "[Global]\nKubernetesClusterID=lab\nRegion=us-east-1\nVPC=vpc-1\n"
+    config = "[Global]\nKubernetesClusterID=lab\nRegion=us-east-1\nVPC=vpc-1\nSubnetID=subnet-1\n"
     env = {
         "AWS_ENDPOINT_URL": url,
         "AWS_EC2_METADATA_DISABLED": "true",
@@ -106,6 +106,8 @@ def test_prometheus_scrapes_it_and_every_query_finds_series(cluster, rig, watche
         return {alert["labels"]["alertname"] for alert in prometheus.api("alerts")["alerts"]}
 
     eventually(lambda: raised() == {"CloudAPIErrorRateHigh", "HawserNodesUninitialized"})
+    assert watched.pod.passes("livenessProbe")
+    assert watched.pod.passes("readinessProbe")
 
 
 def documented_families():
@@ -149,4 +151,7 @@ def test_a_scrape_is_as_documented_and_passes_promtool(kube, watched):
 
     command = [programs.find(programs.PROMETHEUS)["promtool"], "check", "metrics"]
     done = subprocess.run(command, input=metrics.text, capture_output=True, text=True, check=False)
-    assert (done.returncode, done.stdout + done.stderr) == (0, "")
+    # The label clusterCIDR is spelled as the Go allocator spells it.
+    spelling = "label names should be written in 'snake_case' not 'camelCase'"
+    inherited = {f"{name} {spelling}" for name in documented if name.startswith("node_ipam_")}
+    assert set((done.stdout + done.stderr).splitlines()) == inherited

@@ -7,11 +7,18 @@ from tools import package, paths, shell
 def test_package_runs_the_main_job_outside_the_checkout(cluster, kube, rig):
     deb = package.make_deb(paths.DEV_BUILD, rig.folder)
     root = rig.folder / "root"
-    shell.output(["dpkg-deb", "--extract", deb, root])
+    (root / "var/lib/dpkg").mkdir(parents=True)
+    # The libraries are this machine's, so the empty root need not hold them.
+    force = "--force-depends,not-root,bad-path"
+    dpkg = ["dpkg", f"--root={root}", f"--log={rig.folder}/dpkg.log", force]
+    shell.output([*dpkg, "--install", deb])
 
     installed = {path.name for path in (root / "usr/bin").iterdir()}
     plugins = {f"hawser-{p.parent.name}" for p in paths.ROOT.glob("plugins/*/CMakeLists.txt")}
-    assert installed >= {"hawser", *plugins}
+    assert installed >= {"hawser", "hawserctl", "hawser-conformance", *plugins}
+    assert "hawser-example" not in installed
+    assert (root / "usr/bin/kubectl-hawser").resolve() == root / "usr/bin/hawserctl"
+    assert list(root.glob("usr/lib/**/cmake/Hawser/HawserConfig.cmake"))
     assert (root / "usr/share/doc/hawser/copyright").exists()
     assert "libgrpc++" in shell.output(["dpkg-deb", "--field", deb, "Depends"])
     assert "Inst hawser " in shell.output(["apt-get", "--simulate", "--reinstall", "install", deb])
@@ -30,3 +37,6 @@ def test_package_runs_the_main_job_outside_the_checkout(cluster, kube, rig):
     host = rig.spawn("hawser", command, {"TMPDIR": str(rig.folder)})
     main_job.run(kube, rig, cloud, host)
     assert host.stop() == 0
+
+    shell.output([*dpkg, "--purge", "hawser"])
+    assert not (root / "usr").exists()

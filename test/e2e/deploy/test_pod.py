@@ -24,6 +24,15 @@ def test_main_job(cluster, kube, rig, deploy):
     assert users == {"system:serviceaccount:kube-system:hawser"}
 
 
+def test_hawserctl_works_in_the_hosts_container(kube, rig, images, deploy):
+    _, pod = deploy(main_job.inventory(rig, **STATE), clusterCIDR=main_job.CLUSTER_CIDR)
+    main_job.initialise_nodes(kube, pod.host)
+    for command in ("status", "doctor"):
+        done = pod.hawserctl(rig, images, command)
+        assert done.returncode == 0
+        assert "local" in done.log
+
+
 def test_a_dead_sidecar_fails_readiness_and_not_liveness(rig, deploy):
     _, pod = deploy(main_job.inventory(rig, **STATE))
     pod.processes["plugin-local"].close()
@@ -51,9 +60,10 @@ def test_a_plugins_identity_token_is_no_key_to_the_cluster(cluster, rig, deploy)
 
 
 def test_pod_cidrs_and_volume_labels_need_no_other_right(cluster, kube, rig, deploy):
-    cloud = main_job.inventory(rig, **STATE)
+    disks = [{"id": "disk-1", "region": "lab", "zones": ["lab-a"]}]
+    cloud = main_job.inventory(rig, volumes={"csiDriver": "example.com", "disks": disks}, **STATE)
     switches = {"nodeLifecycle": False, "service": False, "route": False}
-    _, pod = deploy(
+    deploy(
         cloud,
         controllers={**switches, "volume": True, "nodeIPAM": True},
         clusterCIDR="10.244.0.0/16,fd00:10:244::/56",
@@ -62,7 +72,15 @@ def test_pod_cidrs_and_volume_labels_need_no_other_right(cluster, kube, rig, dep
     kube.create(node("node-1"))
     cidrs = eventually(lambda: kube.get("nodes", "node-1")["spec"]["podCIDRs"])
     assert cidrs == ["10.244.1.0/26", "fd00:10:244::/64"]
-    pod.wait_until_ready()
+    spec = {
+        "capacity": {"storage": "1Gi"},
+        "accessModes": ["ReadWriteOnce"],
+        "csi": {"driver": "example.com", "volumeHandle": "disk-1"},
+    }
+    volume = {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "data"}}
+    kube.create({**volume, "spec": spec})
+    labels = eventually(lambda: kube.get("persistentvolumes", "data")["metadata"]["labels"])
+    assert labels["topology.kubernetes.io/zone"] == "lab-a"
     assert denied_requests(cluster) == set()
 
 
