@@ -139,6 +139,30 @@ class Driver:
 
         return step
 
+    def routing(
+        self,
+        nodes: Sequence[Message],
+        *,
+        creates: Sequence[Message] = (),
+        deletes: Sequence[Message] = (),
+    ) -> Step:
+        """Its answer has the first result that is not done, and the changes and Events of all."""
+
+        def step(dry_run: bool) -> Answer:
+            try:
+                reply = self.change_routes(nodes, creates=creates, deletes=deletes, dry_run=dry_run)
+            except grpc.RpcError as error:
+                return _failed(error)
+            results = [*reply.delete_results, *reply.create_results]
+            assert len(results) == len(creates) + len(deletes), reply
+            return Answer(
+                next((each for each in results if each.outcome != pb.OUTCOME_DONE), results[0]),
+                changes=[change for each in results for change in each.changes],
+                events=[event for each in results for event in each.events],
+            )
+
+        return step
+
     def ensure(self, service: Message, nodes: Sequence[Message], **options: bool) -> Answer:
         """Asks until it is done. A failure fails the test."""
         return until_done(self.ensuring(service, nodes, **options))
