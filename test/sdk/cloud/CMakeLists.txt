@@ -1,0 +1,1 @@
+hawser_test(sdk_cloud_test DEPS hawser_cloud hawser_cloud_test_support hawser_test_net OpenSSL::Crypto)
