@@ -1,9 +1,7 @@
 #include "host/ctl/plan/fields.h"
 
-#include <algorithm>
 #include <utility>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -251,22 +249,22 @@ Fields ApplyPatch(Json patch, kube::PersistentVolume& volume) {
   return rest;
 }
 
-bool LosesAddress(const kube::Node& before, const kube::Node& after) {
+std::set<std::string> AddressesInUse(const kube::Node& node) {
+  std::set<std::string> addresses;
   // What a kubelet guesses before its Node is initialised is not in use yet.
-  return !kube::IsUninitialized(before) &&
-         absl::c_any_of(before.addresses, [&after](const kube::NodeAddress& address) {
-           return absl::EndsWith(address.type, "IP") &&
-                  !absl::c_linear_search(after.addresses, address);
-         });
+  if (kube::IsUninitialized(node)) return addresses;
+  for (const kube::NodeAddress& address : node.addresses) {
+    if (absl::EndsWith(address.type, "IP")) addresses.insert(address.address);
+  }
+  return addresses;
 }
 
-bool LosesAddress(const kube::Service& before, const kube::Service& after) {
-  return !after.ingress.empty() &&
-         absl::c_any_of(before.ingress, [&after](const kube::Ingress& old) {
-           return absl::c_none_of(after.ingress, [&old](const kube::Ingress& now) {
-             return old.ip.empty() ? now.hostname == old.hostname : now.ip == old.ip;
-           });
-         });
+std::set<std::string> AddressesInUse(const kube::Service& service) {
+  std::set<std::string> addresses;
+  for (const kube::Ingress& ingress : service.ingress)
+    addresses.insert({ingress.ip, ingress.hostname});
+  addresses.erase("");
+  return addresses;
 }
 
 }  // namespace hawser::host::ctl

@@ -1,6 +1,9 @@
 // What the controllers' patches do to cached objects, and how a plan shows those objects. Pure.
 #pragma once
 
+#include <set>
+#include <string>
+
 #include "host/ctl/json.h"
 #include "host/ctl/plan/ledger.h"
 #include "host/kube/model/objects.h"
@@ -23,9 +26,9 @@ Fields ApplyPatch(Json patch, kube::Service& service);
 Fields ApplyPatch(Json patch, kube::Pod& pod);
 Fields ApplyPatch(Json patch, kube::PersistentVolume& volume);
 
-// Whether clients that use an address of `before` would have to learn another.
-bool LosesAddress(const kube::Node& before, const kube::Node& after);
-bool LosesAddress(const kube::Service& before, const kube::Service& after);
+// Those by which clients reach it.
+std::set<std::string> AddressesInUse(const kube::Node& node);
+std::set<std::string> AddressesInUse(const kube::Service& service);
 
 // `changes` is a map of strings, in which null removes a key.
 kube::StringMap Merged(const kube::StringMap& map, const Json& changes);

@@ -1,6 +1,5 @@
 #include "host/ctl/plan/ledger.h"
 
-#include <algorithm>
 #include <set>
 #include <utility>
 

@@ -55,6 +55,14 @@ absl::Status CheckManifest(const Json& manifest) {
           absl::StrCat("metadata.", part, " is missing or not valid"));
     }
   }
+  for (const char* part : {"labels", "annotations"}) {
+    const Json& map = At(manifest, {"metadata", part});
+    if ((!map.is_null() && !map.is_object()) ||
+        absl::c_any_of(map, [](const Json& value) { return value.is_structured(); })) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("metadata.", part, " must be a map of strings"));
+    }
+  }
   HAWSER_RETURN_IF_ERROR(CheckMembers(manifest, "it", "apiVersion kind metadata spec status"));
   HAWSER_RETURN_IF_ERROR(CheckMembers(
       At(manifest, {"metadata"}), "metadata",

@@ -52,8 +52,12 @@ absl::StatusOr<kube::ResourceVersion> Sandbox::PatchCopy(kube::Store<T>& store,
   for (const Fields& fields : {FieldsOf(after), uncached}) {
     for (const auto& [field, value] : fields) entry.after[field] = value;
   }
-  if constexpr (requires { LosesAddress(after, after); }) {
-    entry.changes_address |= LosesAddress(*before, after);
+  if constexpr (requires { AddressesInUse(after); }) {
+    // With the first state, since a move clears the address before it sets another.
+    const std::set<std::string>& first =
+        first_addresses_.try_emplace(subject, AddressesInUse(*before)).first->second;
+    const std::set<std::string> now = AddressesInUse(after);
+    entry.changes_address = !now.empty() && !absl::c_includes(now, first);
   }
   store.Put(std::move(after));
   return version;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "host/ctl/plan/ledger.h"
@@ -61,6 +62,7 @@ class Sandbox final : public kube::Api, public kube::EventRecorder, public kube:
   ClusterCopy& copy_;
   Ledger& ledger_;
   std::map<Subject, kube::StringMap> created_;
+  std::map<Subject, std::set<std::string>> first_addresses_;
   TaskGroup tasks_;
 };
 
