@@ -30,8 +30,8 @@ std::string WhatIsCreated(const Lab& lab, const Cases& cases) {
   if ((needs & kBalancers) != 0) {
     absl::StrAppend(&text, "  - up to ", in_all, " load balancers, at most ", at_a_time,
                     " at a time, for Services called hawser-conformance/hc-", lab.run_id(),
-                    "-*.\n    Unless the fixture's annotations say otherwise they are public, and "
-                    "forward to node ports 31700 to 31723 of its instances.\n");
+                    "-*.\n    Unless the fixture's annotations say otherwise they are public.\n"
+                    "    They forward to node ports 31700 to 31723 of its instances.\n");
   }
   if ((needs & kRoutes) != 0) {
     absl::StrAppend(&text, "  - routes to ", absl::StrJoin(lab.fixture().AllRouteCidrs(), ", "),

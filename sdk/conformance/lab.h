@@ -48,7 +48,10 @@ struct Findings {
   std::map<std::string, pb::Service> services;
   // Those whose delete has failed. They wait for the end of the run.
   std::set<std::string> undeletable;
+  // A create of a route has been sent since the last clean-up.
   bool routes_made = false;
+  // The destinations that the plugin has said are routed, which its listing may not show yet.
+  std::set<std::string> routed;
   // The Nodes of the running instances, once looked up.
   std::vector<pb::Node> nodes;
   // The shared load balancer is as it was first made.

@@ -34,7 +34,7 @@ constexpr Rule kRules[] = {
     {"4.4", "The declared prefixes cover the plugin's providerIDs."},
     {"4.5", "Declared names are valid in Kubernetes."},
     {"4.6", "Limits are ones that the host can keep."},
-    {"4.7", "The plugin asks only for inputs that the host supplies."},
+    {"4.7", "The plugin asks only for inputs that the host can supply."},
     {"5.1", "Each Node gets exactly one answer."},
     {"5.2", "A Node with a providerID is found by that alone."},
     {"5.3", "A Node with no providerID is found by its name."},

@@ -7,6 +7,7 @@
 #include "sdk/conformance/cases/groups.h"
 #include "sdk/conformance/steps/balancers.h"
 #include "sdk/conformance/steps/cloud.h"
+#include "sdk/conformance/steps/inputs.h"
 #include "sdk/conformance/steps/instances.h"
 
 namespace hawser::conformance {

@@ -161,7 +161,11 @@ void SameNameOtherUid(Trial& t) {
 void OwnFinalizerFirst(Trial& t) {
   auto request = EnsureRequest(t, {OwnService(t)});
   const Resources before = ListResources(t);
-  const pb::Result first = AwaitEnsure(t, request, StartEnsure(t, request)).front().result();
+  pb::Result first;
+  Patience patience(t);
+  do {
+    first = AwaitEnsure(t, request, StartEnsure(t, request)).front().result();
+  } while (IsFailed(first) && patience.Again(first));
   t.Expect(first.outcome() == pb::OUTCOME_PENDING && !first.update().add_finalizers().empty() &&
                first.changes().empty(),
            "a pending result that adds a finalizer, and no change");

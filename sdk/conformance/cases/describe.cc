@@ -100,14 +100,19 @@ void DescribeLimits(Trial& t) {
   }
 }
 
+void ExpectObjectName(Trial& t, const pb::ObjectName& name) {
+  t.Expect(IsDnsName(name.namespace_()) && IsDnsName(name.name()), "a valid namespace and name",
+           Brief(name));
+}
+
 void DescribeInputs(Trial& t) {
-  pb::Inputs rest = Described(t).inputs();
-  rest.clear_endpoints();
-  rest.clear_node_labels();
-  rest.clear_node_readiness();
-  t.Expect(rest.ByteSizeLong() == 0, "no input but endpoints, node_labels and node_readiness",
-           Brief(rest));
-  t.Expect(!t.description().has_predecessor_lease(), "no predecessor_lease");
+  const pb::DescribeResponse& plugin = Described(t);
+  const pb::Inputs& inputs = plugin.inputs();
+  t.Expect(inputs.GetReflection()->GetUnknownFields(inputs).empty(), "no input of a later release",
+           Brief(inputs));
+  if (plugin.has_predecessor_lease()) ExpectObjectName(t, plugin.predecessor_lease());
+  for (const pb::ConfigMapInput& wanted : inputs.config_maps()) ExpectObjectName(t, wanted.name());
+  ExpectDistinctKeys(t, inputs.service_annotations(), "annotation");
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 // Requests from a later host, and requests that make no sense.
 
+#include "sdk/conformance/steps/inputs.h"
+
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/unknown_field_set.h"
 #include "sdk/conformance/cases/groups.h"
@@ -112,7 +114,7 @@ void OddProviderIds(Trial& t) {
         NewNode(absl::StrCat("hawser-conformance-odd-", nodes.size()), ToValidUtf8(odd)));
   }
   const pb::GetInstancesRequest request = LookUpRequest(t, nodes, pb::PURPOSE_CHECK);
-  const ExchangePtr exchange = t.Send("GetInstances", request.SerializeAsString());
+  const ExchangePtr exchange = t.Send("GetInstances", WithInputs(t, request));
   const std::vector<pb::Instance> found = ReadInstances(t, request, *exchange);
   for (size_t i = 0; i < found.size(); ++i) {
     t.Expect(StateOf(found[i]) != pb::INSTANCE_STATE_RUNNING,

@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "sdk/conformance/cases/groups.h"
 #include "sdk/conformance/steps/cloud.h"
+#include "sdk/conformance/steps/inputs.h"
 #include "sdk/conformance/syntax.h"
 
 #include "hawser/base/ip.h"
@@ -58,7 +59,7 @@ void TwoNodesOneInstance(Trial& t) {
 void NoNodes(Trial& t) {
   const pb::GetInstancesRequest request = LookUpRequest(t, {});
   // A query with no filter is answered by many clouds with every instance.
-  ReadInstances(t, request, *t.Send("GetInstances", request.SerializeAsString()));
+  ReadInstances(t, request, *t.Send("GetInstances", WithInputs(t, request)));
 }
 
 void ById(Trial& t) {
@@ -265,7 +266,7 @@ void InitialiseDryRun(Trial& t) {
   const Resources before = ListResources(t);
   auto request = LookUpRequest(t, NodesIn(t, kIsRunning), pb::PURPOSE_INITIALIZE);
   request.set_dry_run(true);
-  ReadInstances(t, request, *t.Send("GetInstances", request.SerializeAsString()));
+  ReadInstances(t, request, *t.Send("GetInstances", WithInputs(t, request)));
   ExpectResources(t, before, "since it was a dry run");
 }
 

@@ -6,6 +6,7 @@
 #include "sdk/conformance/cases/groups.h"
 #include "sdk/conformance/steps/balancers.h"
 #include "sdk/conformance/steps/cloud.h"
+#include "sdk/conformance/steps/inputs.h"
 #include "sdk/conformance/steps/instances.h"
 #include "sdk/conformance/steps/routes.h"
 #include "sdk/conformance/steps/volumes.h"
@@ -24,7 +25,7 @@ void LookUpsInOutage(Trial& t) {
   DuringOutage(t, [&] {
     for (const pb::GetInstancesRequest& request : requests) {
       const pb::Instance found =
-          ReadInstances(t, request, *t.Send("GetInstances", request.SerializeAsString())).front();
+          ReadInstances(t, request, *t.Send("GetInstances", WithInputs(t, request))).front();
       t.Expect(StateOf(found) == pb::INSTANCE_STATE_RUNNING || !IsDone(found.result()),
                "a failure, since the cloud fails and the instance runs");
     }
@@ -66,15 +67,14 @@ void RoutesInOutage(Trial& t) {
   const pb::ListRoutesRequest list = ListRequest(t);
   const pb::ChangeRoutesRequest remove = ChangeRequest(t, old, {});
   DuringOutage(t, [&] {
-    const auto listed =
-        t.Parse<pb::ListRoutesResponse>(*t.Send("ListRoutes", list.SerializeAsString()));
+    const auto listed = t.Parse<pb::ListRoutesResponse>(*t.Send("ListRoutes", WithInputs(t, list)));
     const auto intact = [&](const pb::Route& route) {
       return SameCidr(route.destination_cidr(), old[0].destination_cidr()) &&
              route.node_name() == old[0].node_name() && !route.blackhole();
     };
     t.Expect(!listed || std::any_of(listed->routes().begin(), listed->routes().end(), intact),
              "a failure, since the cloud fails and the route exists");
-    const ExchangePtr exchange = t.Send("ChangeRoutes", remove.SerializeAsString(), Briefly(t));
+    const ExchangePtr exchange = t.Send("ChangeRoutes", WithInputs(t, remove), Briefly(t));
     t.Expect(!IsDone(ReadChanges(t, remove, *exchange).front()),
              "a failure, since the cloud fails and the route exists");
   });

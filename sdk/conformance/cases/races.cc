@@ -8,6 +8,7 @@
 #include "sdk/conformance/cases/groups.h"
 #include "sdk/conformance/steps/balancers.h"
 #include "sdk/conformance/steps/cloud.h"
+#include "sdk/conformance/steps/inputs.h"
 #include "sdk/conformance/steps/instances.h"
 #include "sdk/conformance/steps/routes.h"
 
@@ -18,7 +19,7 @@ void LookUpsCancelled(Trial& t) {
   const pb::GetInstancesRequest request = OneLookUp(t);
   // More than a pool of threads or connections is likely to hold, should each one leak.
   for (int i = 0; i < 40; ++i) {
-    const auto call = t.Start("GetInstances", request.SerializeAsString());
+    const auto call = t.Start("GetInstances", WithInputs(t, request));
     t.Sleep(absl::Microseconds(100) * i);
   }
   ExpectRunning(t, request);
@@ -28,8 +29,8 @@ void LookUpsCancelled(Trial& t) {
 void LookUpsShortOfTime(Trial& t) {
   const pb::GetInstancesRequest request = OneLookUp(t);
   for (int millis = 1; millis <= 1024; millis *= 2) {
-    const ExchangePtr exchange = t.Send("GetInstances", request.SerializeAsString(),
-                                        {.timeout = absl::Milliseconds(millis)});
+    const ExchangePtr exchange =
+        t.Send("GetInstances", WithInputs(t, request), {.timeout = absl::Milliseconds(millis)});
     t.Expect(!IsGone(ReadInstances(t, request, *exchange).front()),
              absl::StrCat("the instance or a failure, with a deadline of ", millis, " ms"));
   }
@@ -44,7 +45,7 @@ void LookUpsAtOnce(Trial& t) {
     std::vector<std::unique_ptr<Call>> calls;
     for (pb::GetInstancesRequest& request : requests) {
       *request.add_nodes() = AbsentNode(t.fixture(), static_cast<int>(calls.size()));
-      calls.push_back(t.Start("GetInstances", request.SerializeAsString()));
+      calls.push_back(t.Start("GetInstances", WithInputs(t, request)));
     }
     for (size_t i = 0; i < count; ++i) {
       auto found = ReadInstances(t, requests[i], *t.Await(std::move(calls[i])));
@@ -128,7 +129,7 @@ void RouteChangeCancelled(Trial& t) {
   const Routes routes = {NewRoute(t, 0, 0), NewRoute(t, 1, 1)};
   const pb::ChangeRoutesRequest request = ChangeRequest(t, {}, routes);
   for (const int millis : {1, 10, 50}) {
-    const auto call = t.Start("ChangeRoutes", request.SerializeAsString());
+    const auto call = t.Start("ChangeRoutes", WithInputs(t, request));
     t.Sleep(absl::Milliseconds(millis));
   }
   ChangeRoutes(t, request);
@@ -141,7 +142,7 @@ void RouteChangesAtOnce(Trial& t) {
   std::vector<std::pair<pb::ChangeRoutesRequest, std::unique_ptr<Call>>> calls;
   for (const pb::Route& route : routes) {
     const pb::ChangeRoutesRequest request = ChangeRequest(t, {}, {route});
-    calls.emplace_back(request, t.Start("ChangeRoutes", request.SerializeAsString()));
+    calls.emplace_back(request, t.Start("ChangeRoutes", WithInputs(t, request)));
   }
   for (auto& [request, call] : calls) {
     if (!IsDone(ReadChanges(t, request, *t.Await(std::move(call))).front()))

@@ -9,6 +9,7 @@
 #include "google/protobuf/unknown_field_set.h"
 #include "sdk/conformance/cases/groups.h"
 #include "sdk/conformance/steps/cloud.h"
+#include "sdk/conformance/steps/inputs.h"
 #include "sdk/conformance/steps/instances.h"
 
 namespace hawser::conformance {
@@ -59,7 +60,7 @@ void LargeMessage(Trial& t) {
 void ExpectServedWith(Trial& t, const Metadata& metadata, absl::string_view when) {
   ExpectDescribes(t, when, {.metadata = metadata});
   if (!t.description().capabilities().instances()) return;
-  const std::string request = OneLookUp(t).SerializeAsString();
+  const std::string request = WithInputs(t, OneLookUp(t));
   t.Expect(t.Eventually([&] {
     return t.Send("GetInstances", request, {.metadata = metadata})->status.ok();
   }),

@@ -2,47 +2,18 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
+#include "sdk/conformance/steps/inputs.h"
 #include "sdk/conformance/steps/instances.h"
 
 namespace hawser::conformance {
 namespace {
-
-bool Selects(const pb::ServiceSelector& selector, const pb::Service& service) {
-  if (!selector.load_balancer_class().empty() &&
-      selector.load_balancer_class() != service.load_balancer_class()) {
-    return false;
-  }
-  if (selector.annotation().empty()) return true;
-  const auto found = service.annotations().find(selector.annotation());
-  if (found == service.annotations().end()) return false;
-  const auto& values = selector.annotation_values();
-  return values.empty() || std::any_of(values.begin(), values.end(), [&](const std::string& value) {
-           return absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(value),
-                                         absl::StripAsciiWhitespace(found->second));
-         });
-}
-
-void FillEndpoints(Trial& t, pb::Service& service) {
-  service.clear_endpoints();
-  if (!HasEndpoints(t, service)) return;
-  pb::Endpoints& endpoints = *service.mutable_endpoints();
-  for (const pb::ServicePort& port : service.ports()) {
-    for (const pb::Endpoint& known : t.fixture().endpoints) {
-      pb::Endpoint& endpoint = *endpoints.add_items() = known;
-      endpoint.set_port_name(port.name());
-      endpoint.set_port(port.port());
-      endpoint.set_ready(true);
-      endpoint.set_serving(true);
-    }
-  }
-}
 
 void ApplyUpdate(const pb::ObjectUpdate& update, pb::Service& service) {
   auto& annotations = *service.mutable_annotations();
@@ -140,12 +111,6 @@ void AddPort(pb::Service& service, const std::string& protocol) {
   *service.add_ports() = port;
 }
 
-bool HasEndpoints(Trial& t, const pb::Service& service) {
-  const auto& selectors = t.description().inputs().endpoints();
-  return std::any_of(selectors.begin(), selectors.end(),
-                     [&](const auto& selector) { return Selects(selector, service); });
-}
-
 pb::EnsureLoadBalancersRequest EnsureRequest(Trial& t, const std::vector<pb::Service>& services) {
   pb::EnsureLoadBalancersRequest request;
   request.set_cluster_name(t.fixture().cluster_name);
@@ -192,9 +157,9 @@ pb::EnsureLoadBalancersRequest EnsureShared(Trial& t) {
 std::unique_ptr<Call> StartEnsure(Trial& t, pb::EnsureLoadBalancersRequest& request,
                                   const Sending& sending) {
   for (int i = 0; i < request.load_balancers_size(); ++i) {
-    FillEndpoints(t, ServiceIn(request, i));
     Track(t, ServiceIn(request, i), request.dry_run());
   }
+  SupplyInputs(t, request);
   return t.Start("EnsureLoadBalancers", request.SerializeAsString(), sending);
 }
 
@@ -290,7 +255,7 @@ pb::GetLoadBalancerRequest GetRequest(Trial& t, const pb::Service& service) {
   pb::GetLoadBalancerRequest request;
   request.set_cluster_name(t.fixture().cluster_name);
   *request.mutable_service() = service;
-  request.mutable_service()->clear_endpoints();
+  SupplyInputs(t, request);
   return request;
 }
 
@@ -316,7 +281,7 @@ pb::DeleteLoadBalancerRequest DeleteRequest(Trial& t, const pb::Service& service
   pb::DeleteLoadBalancerRequest request;
   request.set_cluster_name(t.fixture().cluster_name);
   *request.mutable_service() = service;
-  request.mutable_service()->clear_endpoints();
+  SupplyInputs(t, request);
   if (t.ok() && service.uid() == SharedService(t.lab()).uid()) {
     t.lab().findings().shared_settled = false;
   }
@@ -334,6 +299,7 @@ pb::Result Delete(Trial& t, pb::DeleteLoadBalancerRequest request) {
     pb::Result latest = ReadDelete(t, *t.Send("DeleteLoadBalancer", request.SerializeAsString()));
     if (IsPlanned(request.dry_run(), latest)) return latest;
     ApplyUpdate(latest.update(), *request.mutable_service());
+    SupplyInputs(t, request);
     KeepEarlierChanges(result, latest);
     result = std::move(latest);
   } while (patience.Again(result));

@@ -26,8 +26,6 @@ pb::Service SharedService(const Lab& lab);
 // A Service that is never ensured.
 inline pb::Service UnknownService(Trial& t) { return ServiceOf(t.lab(), "unknown", 0); }
 void AddPort(pb::Service& service, const std::string& protocol);
-// Whether the plugin asked for its endpoints.
-bool HasEndpoints(Trial& t, const pb::Service& service);
 
 // With the cluster's Nodes.
 pb::EnsureLoadBalancersRequest EnsureRequest(Trial& t, const std::vector<pb::Service>& services);
@@ -39,7 +37,7 @@ pb::EnsureLoadBalancersRequest SharedBalancer(Trial& t);
 // The same, for the case whose rule is that it can be made.
 pb::EnsureLoadBalancersRequest EnsureShared(Trial& t);
 
-// Notes the Services for the clean-up, gives them their endpoints, and sends the request.
+// Notes the Services for the clean-up, adds the inputs, and sends the request.
 std::unique_ptr<Call> StartEnsure(Trial& t, pb::EnsureLoadBalancersRequest& request,
                                   const Sending& sending = {});
 // One response for each Service of the request, in its order. The case fails unless a call that

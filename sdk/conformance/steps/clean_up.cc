@@ -1,15 +1,31 @@
 #include "sdk/conformance/steps/clean_up.h"
 
+#include <algorithm>
+#include <set>
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "sdk/conformance/steps/balancers.h"
 #include "sdk/conformance/steps/routes.h"
+#include "sdk/conformance/syntax.h"
 
 namespace hawser::conformance {
 namespace {
 
 void RemoveRoutes(Trial& t) {
-  const Routes ours = ListOurs(t, ListRequest(t));
+  Routes ours;
+  const auto is_listed = [&ours](const std::string& cidr) {
+    return std::any_of(ours.begin(), ours.end(), [&](const pb::Route& route) {
+      return SameCidr(route.destination_cidr(), cidr);
+    });
+  };
+  // A delete needs the route as it is listed, and the listing may lag.
+  const std::set<std::string> routed = std::exchange(t.lab().findings().routed, {});
+  t.Eventually([&] {
+    ours = ListOurs(t, ListRequest(t));
+    return std::all_of(routed.begin(), routed.end(), is_listed);
+  });
   // One at a time, since the plugin's limit may be as low as two.
   for (const pb::Route& route : ours) ChangeRoutes(t, ChangeRequest(t, {route}, {}));
   if (!ours.empty()) ExpectRoutes(t, {});

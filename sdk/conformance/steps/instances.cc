@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "sdk/conformance/steps/inputs.h"
 
 #include "hawser/base/duration.h"
 
@@ -44,7 +45,7 @@ void LookUpBatch(Trial& t, const pb::GetInstancesRequest& whole, std::vector<int
   for (const int place : places) *request.add_nodes() = whole.nodes(place);
   for (Patience patience(t);;) {
     const std::vector<pb::Instance> found =
-        ReadInstances(t, request, *t.Send("GetInstances", request.SerializeAsString()));
+        ReadInstances(t, request, *t.Send("GetInstances", WithInputs(t, request)));
     const pb::Result* unsettled = nullptr;
     std::vector<int> again;
     google::protobuf::RepeatedPtrField<pb::Node> nodes;

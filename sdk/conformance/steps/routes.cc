@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "sdk/conformance/steps/inputs.h"
 #include "sdk/conformance/steps/instances.h"
 #include "sdk/conformance/syntax.h"
 
@@ -23,6 +25,19 @@ std::vector<pb::Node> RouteNodes(Trial& t) {
 bool SameRoute(const pb::Route& a, const pb::Route& b) {
   return SameCidr(a.destination_cidr(), b.destination_cidr()) && a.node_name() == b.node_name() &&
          a.blackhole() == b.blackhole();
+}
+
+void TrackRoutes(const pb::ChangeRoutesRequest& request, const pb::ChangeRoutesResponse& response,
+                 std::set<std::string>& routed) {
+  for (int i = 0; i < request.deletes_size(); ++i) {
+    std::erase_if(routed, [&](const std::string& cidr) {
+      return IsDone(response.delete_results(i)) &&
+             SameCidr(cidr, request.deletes(i).destination_cidr());
+    });
+  }
+  for (int i = 0; i < request.creates_size(); ++i) {
+    if (!IsFailed(response.create_results(i))) routed.insert(request.creates(i).destination_cidr());
+  }
 }
 
 }  // namespace
@@ -49,7 +64,7 @@ Routes ListAll(Trial& t, const pb::ListRoutesRequest& request) {
   Patience patience(t);
   ExchangePtr exchange;
   do {
-    exchange = t.Send("ListRoutes", request.SerializeAsString());
+    exchange = t.Send("ListRoutes", WithInputs(t, request));
   } while (patience.Again(ResultOf(exchange->status)));
   t.Expect(exchange->status.ok(), "a list of routes");
   const auto response = t.Parse<pb::ListRoutesResponse>(*exchange);
@@ -121,12 +136,13 @@ std::vector<pb::Result> ReadChanges(Trial& t, const pb::ChangeRoutesRequest& req
     results.insert(results.end(), response->create_results().begin(),
                    response->create_results().end());
     for (const pb::Result& result : results) t.Note(result);
+    if (!request.dry_run()) TrackRoutes(request, *response, t.lab().findings().routed);
   }
   return results;
 }
 
 std::vector<pb::Result> ChangeOnce(Trial& t, const pb::ChangeRoutesRequest& request) {
-  return ReadChanges(t, request, *t.Send("ChangeRoutes", request.SerializeAsString()));
+  return ReadChanges(t, request, *t.Send("ChangeRoutes", WithInputs(t, request)));
 }
 
 std::vector<pb::Result> SettleRoutes(Trial& t, const pb::ChangeRoutesRequest& request, int bad) {
