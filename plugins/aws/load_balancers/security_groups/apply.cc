@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
 #include "hawser/base/status.h"
@@ -56,6 +58,13 @@ absl::Status Writer::Apply(const Authorize& authorize) {
         "security group ", id, " has no room for ", authorize.rules.size(),
         " more inbound rules; raise the quota of rules per security group, or use fewer ports or "
         "source ranges"));
+  }
+  // Unless a source is meant, EC2 disowns a group that it has just listed: the group is very new.
+  if (HasCode(status, {"InvalidGroup.NotFound"}) &&
+      absl::c_none_of(authorize.rules, [](const auto& rule) {
+        return absl::StartsWith(rule.first.source, "sg-");
+      })) {
+    return LookAgain("security group " + id);
   }
   // One rule that exists fails the whole call, as when an earlier attempt's reply was lost.
   if (!HasCode(status, {"InvalidPermission.Duplicate"})) return status;

@@ -20,19 +20,24 @@ bool IsNamedForAPresentPort(const Job& job, const Names& names, const TargetGrou
   });
 }
 
-// For a policy without DescribeTags. Older releases of cloud-provider-aws hashed other values, or
-// named every group "k8s-tg-"; those can be told only while they are attached.
-bool LooksOurs(const Names& names, const TargetGroup& group) {
-  if (group.balancers.empty()) return names.IsTargetGroupOfAnyPort(group.name, group.key);
+// Older releases of cloud-provider-aws named every group "k8s-tg-" and a hash.
+bool HasLikelyName(const Names& names, const TargetGroup& group) {
   return absl::StartsWith(group.name, names.target_group_prefix) ||
          absl::StartsWith(group.name, "k8s-tg-");
+}
+
+// For a policy without DescribeTags. A name that an older release hashed from other values can be
+// told only while the group is attached.
+bool LooksOurs(const Names& names, const TargetGroup& group) {
+  if (group.balancers.empty()) return names.IsTargetGroupOfAnyPort(group.name, group.key);
+  return HasLikelyName(names, group);
 }
 
 }  // namespace
 
 bool MayBelongTo(const Names& names, const TargetGroup& group) {
   return group.balancers.contains(names.balancer) ||
-         (group.balancers.empty() && absl::StartsWith(group.name, names.target_group_prefix));
+         (group.balancers.empty() && HasLikelyName(names, group));
 }
 
 absl::StatusOr<StringSet> OwnTargetGroups(const Job& job, const Names& names,

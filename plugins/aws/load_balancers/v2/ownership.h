@@ -11,7 +11,7 @@
 namespace hawser::aws::lb::v2 {
 
 // Whether a target group is worth a closer look: the Service's load balancer uses it, or it is idle
-// and its name starts as the Service's do.
+// and its name could be one of the Service's.
 bool MayBelongTo(const Names& names, const TargetGroup& group);
 
 // The names of those `groups` that were made for the job's Service and that no other load balancer
