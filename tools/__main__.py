@@ -43,7 +43,7 @@ def _become(module: str, args: list[str]) -> None:
 
 def _demo(args: list[str]) -> None:
     if not _take(args, "--no-build") and "--help" not in args:
-        build.build("dev", "hawser", "hawser-local")
+        build.build("dev", "hawser", "hawser-local", "hawserctl")
     _become("demo", args)
 
 

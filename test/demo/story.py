@@ -5,6 +5,8 @@ import os
 import signal
 from collections.abc import Callable
 
+import yaml
+
 from demo.screen import Screen
 from harness import (
     CLEANUP_FINALIZER,
@@ -23,6 +25,7 @@ from harness import (
 
 _TIMEOUT = 45.0
 _PORT = 8080
+_PLAN_HAS_CHANGES = 2
 _FIRST_NODES = ("node-1", "node-2", "node-3")
 _LATE_NODE = "node-4"
 
@@ -48,17 +51,23 @@ class Story:
             instance(name, id=f"i-{number}", zone=f"lab-{'ab'[number % 2]}")
             for number, name in enumerate([*_FIRST_NODES, _LATE_NODE], 1)
         )
+        self._edge = rig.inventory(
+            [instance("edge-1", id="vm-7", region="edge", zone="edge-a")],
+            providerIDPrefix="edge://",
+        )
         self._url = ""
 
     def tell(self) -> None:
         self._register_nodes()
         self._initialise_nodes()
         self._show_routes()
+        self._plan_service()
         self._create_service()
         self._kill_plugin()
         self._stop_instance()
         self._terminate_instance()
         self._delete_service()
+        self._add_second_cloud()
 
     def _register_nodes(self) -> None:
         self._screen.step("Three kubelets register. Their Nodes are tainted, and have no identity")
@@ -75,6 +84,7 @@ class Story:
             "--node-monitor-period=1s",
         ]
         self._screen.command(["hawser", *args])
+        self._flags = args
         self.host = self._rig.host(*args)
         self._wait(lambda: all(map(self._is_initialised, _FIRST_NODES)), "Nodes to be initialised")
         self._show_nodes(*_IDENTITY, _TAINTS)
@@ -86,6 +96,22 @@ class Story:
         self._wait(lambda: all(map(self._has_network, _FIRST_NODES)), "the Nodes' conditions")
         self._show_nodes(*_NETWORK)
         self._screen.passed(f"The cloud's route table has {len(self._routed_nodes())} routes")
+
+    def _plan_service(self) -> None:
+        self._screen.step("A plan shows what a Service would change, before it is applied")
+        self._rig.write(
+            "web.yaml", yaml.safe_dump(service("web", ports=[{"port": _PORT, "nodePort": 30080}]))
+        )
+        before = self._cloud()
+        args = ["plan", "-f", "web.yaml"]
+        where = [f"--kubeconfig={self._cluster.admin.kubeconfig}", f"--host-pid={self.host.pid}"]
+        plan = self._rig.run("hawserctl", *args, *where)
+        self._screen.command(["hawserctl", *args], plan.log)
+        if plan.returncode != _PLAN_HAS_CHANGES or "+ LoadBalancer default/web" not in plan.log:
+            raise AssertionError("the plan does not show the new load balancer")
+        if self._cloud() != before or self._kube.find("services", "web"):
+            raise AssertionError("the plan changed something")
+        self._screen.passed("Nothing was written, in the cluster or the cloud")
 
     def _create_service(self) -> None:
         self._screen.step("A LoadBalancer Service gets an address, and traffic flows")
@@ -144,6 +170,35 @@ class Story:
         self._wait(self._is_refused, "the address to refuse connections")
         self._screen.command(["curl", self._url], "Connection refused")
         self._screen.passed("The finalizer held the Service until its load balancer was gone")
+
+    def _add_second_cloud(self) -> None:
+        self._screen.step("A second cloud joins, and so does a silent machine of no cloud")
+        edge = self._rig.plugin("local", self._edge.path, name="edge")
+        self._screen.command(["hawser", self._flags[0], "--plugin=edge=edge/plugin.sock", "..."])
+        self.host.stop()
+        self.host = self._rig.host(*self._flags, edge.flag)
+        metal = self._kube.create(
+            node("metal-1", tainted=False, provider_id="metal://1", ready="Unknown")
+        )
+        self._kube.create(node("edge-1", pod_cidrs=["10.244.9.0/24"]))
+        self._wait(lambda: self._has_network("edge-1"), "edge-1 to get its route")
+        self._wait(lambda: not has_taint(self._kube.get("nodes", "edge-1")), "edge-1's identity")
+        self._show_nodes("PLUGIN:.metadata.labels.hawser/provider", _IDENTITY[0], _IDENTITY[2])
+        shop = self._kube.create(service("shop", ports=[_PORT], loadBalancerClass="hawser/edge"))
+        self._rig.backend(
+            self._edge.address("edge-1"),
+            shop["spec"]["ports"][0]["nodePort"],
+            "Hello from edge-1\n",
+        )
+        self._wait(lambda: ingress(self._kube.get("services", "shop")), "the Service's address")
+        url = f"http://{ingress(self._kube.get('services', 'shop'))[0]}:{_PORT}/"
+        self._wait(lambda: "edge-1" in http_get(url), "a reply through the second cloud")
+        self._screen.command(["curl", url], http_get(url))
+        if self._cloud()["loadBalancers"] or "edge-1" in self._routed_nodes():
+            raise AssertionError("the first cloud got what belongs to the second")
+        if self._kube.get("nodes", "metal-1") != metal:
+            raise AssertionError("metal-1 was changed")
+        self._screen.passed("Each cloud has only its own, and metal-1 is left alone")
 
     def _register(self, name: str) -> None:
         self._kube.create(node(name, pod_cidrs=[f"10.244.{name.removeprefix('node-')}.0/24"]))
