@@ -9,7 +9,7 @@
 ./dev test upstream [MODULE...] [ARG...]
                              compare with upstream's Go code; see test/upstream/README.md
 ./dev lint [PATH...]         every formatter and linter; --fix applies what they can,
-                             --no-tidy leaves out clang-tidy, --parallel gives it every core
+                             --no-tidy leaves out clang-tidy
 ./dev build [TARGET...]      optimised programs, in build/bin
 ./dev bench [ARG...]         the benchmark; see ./dev bench --help
 ./dev generate               bring the SDKs' generated code in line with proto/
@@ -62,8 +62,7 @@ def _test(args: list[str]) -> None:
 
 def _lint(args: list[str]) -> None:
     fix, no_tidy = _take(args, "--fix"), _take(args, "--no-tidy")
-    parallel = _take(args, "--parallel") or bool(os.environ.get("CI"))
-    lint.lint([Path(arg) for arg in args], fix=fix, tidy=not no_tidy, parallel=parallel)
+    lint.lint([Path(arg) for arg in args], fix=fix, tidy=not no_tidy)
 
 
 def _build(args: list[str]) -> None:

@@ -19,7 +19,7 @@ def _files(selection: list[Path]) -> list[Path]:
     return sorted({Path(name) for name in names if (paths.ROOT / name).is_file()})
 
 
-def lint(selection: list[Path], *, fix: bool, tidy: bool, parallel: bool) -> None:
+def lint(selection: list[Path], *, fix: bool, tidy: bool) -> None:
     """Runs every linter on the selected files, or on all, and fails if any finds fault."""
     debian.install("build", "lint")
     files = _files(selection)
@@ -36,7 +36,7 @@ def lint(selection: list[Path], *, fix: bool, tidy: bool, parallel: bool) -> Non
     failed = [name for name, check in checks.items() if not check(files, fix)]
     if not linters.go_vet(linters.modules_to_vet(files, selection)):
         failed.append("go vet")
-    if tidy and not clang_tidy(files, parallel=parallel):
+    if tidy and not clang_tidy(files):
         failed.append("clang-tidy")
     if failed:
         raise DevError(f"faults were found by {', '.join(failed)}")

@@ -1,6 +1,5 @@
 """Runs clang-tidy on the units whose inputs have not been found clean before."""
 
-import contextlib
 import hashlib
 import os
 import re
@@ -111,8 +110,7 @@ def _select(units: list[Unit], files: list[Path]) -> list[Unit]:
     return selected
 
 
-def clang_tidy(files: list[Path], *, parallel: bool) -> bool:
-    """Uses every core if `parallel`. Otherwise a build can get in after each unit."""
+def clang_tidy(files: list[Path]) -> bool:
     files = [paths.ROOT / file for file in files if file.suffix in (".cc", ".h")]
     if not files:
         return True
@@ -122,15 +120,11 @@ def clang_tidy(files: list[Path], *, parallel: bool) -> bool:
     announce(f"clang-tidy: {len(unchecked)} units, and {len(units) - len(unchecked)} unchanged")
 
     def check(unit: Unit) -> bool:
-        time.sleep(0.05)  # Gives a waiting build the time to take the lock.
-        with contextlib.nullcontext() if parallel else build.lock():
-            started = time.monotonic()
-            findings = tidy.check(unit)
+        started = time.monotonic()
+        findings = tidy.check(unit)
         what = f"{unit.folder.relative_to(paths.ROOT)} ({len(unit.sources)} files)"
         print(f"{time.monotonic() - started:5.0f} s  {what}\n{findings}", end="", flush=True)
         return not findings
 
-    if not parallel:
-        return all(list(map(check, unchecked)))
-    with build.lock(), ThreadPoolExecutor(build.cores()) as pool:
+    with locked(paths.BUILD / ".tidy.lock"), ThreadPoolExecutor(build.cores()) as pool:
         return all(list(pool.map(check, unchecked)))
