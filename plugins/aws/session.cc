@@ -2,8 +2,10 @@
 
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 
 #include "hawser/base/log.h"
 #include "hawser/base/status.h"
@@ -68,9 +70,12 @@ absl::StatusOr<std::shared_ptr<Session>> Session::Create(Config config, Recipe r
                                                          Network network) {
   const bool has_metadata = MetadataUrl(network.environment, &config).has_value();
   if (!has_metadata && !config.detached()) {
-    return absl::InvalidArgumentError(
-        "with AWS_EC2_METADATA_DISABLED, the config must set VPC, KubernetesClusterID, and "
-        "SubnetID or RoleARN");
+    std::vector<std::string> missing;
+    if (config.vpc_id.empty()) missing.emplace_back("VPC");
+    if (config.cluster_id.empty()) missing.emplace_back("KubernetesClusterID");
+    if (config.subnet_id.empty() && config.role_arn.empty()) missing.emplace_back("SubnetID");
+    return absl::InvalidArgumentError("with AWS_EC2_METADATA_DISABLED, the config must set " +
+                                      absl::StrJoin(missing, ", "));
   }
   const std::string variable = RegionVariable(network.environment);
   if (config.region.empty() && !has_metadata && variable.empty()) {

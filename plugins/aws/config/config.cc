@@ -39,6 +39,13 @@ absl::Status CheckResourceId(absl::string_view id) {
   return absl::InvalidArgumentError("must be one id, of letters, digits and -");
 }
 
+// Such an id would match none of the cluster's resources, and ELB refuses it in a tag.
+absl::Status CheckClusterId(absl::string_view id) {
+  static const auto* const kTagText = new RE2(R"([\pL\pN _.:/=+@-]+)");
+  if (RE2::FullMatch(std::string(id), *kTagText)) return absl::OkStatus();
+  return absl::InvalidArgumentError("may hold only letters, digits, spaces and _ . : / = + @ -");
+}
+
 void ReadPlace(const ConfigSection& global, Config& config) {
   if (!global.Has("Zone")) {
     config.region = Checked(global, "Region", CheckRegion);
@@ -58,10 +65,10 @@ void ReadPlace(const ConfigSection& global, Config& config) {
 }
 
 void ReadClusterId(const ConfigSection& global, Config& config) {
-  const std::string written = global.Text("KubernetesClusterTag");
+  const std::string written = Checked(global, "KubernetesClusterTag", CheckClusterId);
   absl::string_view tag = written;
   const bool whole_key = absl::ConsumePrefix(&tag, "kubernetes.io/cluster/");
-  config.cluster_id = global.Text("KubernetesClusterID");
+  config.cluster_id = Checked(global, "KubernetesClusterID", CheckClusterId);
   config.write_legacy_tag = !tag.empty() && !whole_key;
   if (whole_key && tag.empty()) {
     global.Reject("KubernetesClusterTag", "lacks the cluster's id at its end");

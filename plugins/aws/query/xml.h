@@ -10,8 +10,8 @@
 #include "absl/strings/string_view.h"
 
 namespace pugi {
-class xml_document;
-struct xml_node_struct;
+class xml_document;      // NOLINT(readability-identifier-naming): the library's name.
+struct xml_node_struct;  // NOLINT(readability-identifier-naming)
 }  // namespace pugi
 
 namespace hawser::aws {

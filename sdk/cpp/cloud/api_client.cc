@@ -161,8 +161,9 @@ ApiClient::Attempt ApiClient::Exchange(const sdk::CallContext& context, const Ap
       *transport_, *std::move(built), [&] { return context.stop_token().stop_requested(); });
   const absl::Duration took = MonotonicNow() - start;
 
+  const bool answered = reply.ok();
   Attempt attempt;
-  if (reply.ok()) {
+  if (answered) {
     attempt = {.verdict = request.judge(*reply), .response = *std::move(reply), .sent = true};
     span.SetAttribute("http.response.status_code", absl::StrCat(attempt.response.status));
     if (attempt.verdict.cause != Cause::kThrottled) limiter_.OnAccepted(BucketOf(request));
@@ -182,7 +183,7 @@ ApiClient::Attempt ApiClient::Exchange(const sdk::CallContext& context, const Ap
               {"code", code},
               {"latency", absl::FormatDuration(absl::Trunc(took, absl::Microseconds(100)))}});
   // No audit line will tell of this write, though it may have taken effect.
-  if (write && attempt.sent && (!reply.ok() || attempt.verdict.cause == Cause::kServerFault)) {
+  if (write && attempt.sent && (!answered || attempt.verdict.cause == Cause::kServerFault)) {
     LogWarning("The outcome of a cloud write is unknown",
                {{"request", request.operation}, {"err", status.message()}});
   }

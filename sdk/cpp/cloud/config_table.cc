@@ -9,6 +9,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 
 #include "hawser/base/duration.h"
 #include "hawser/base/log.h"
@@ -46,6 +47,15 @@ std::string SuggestRow(const std::vector<Row>& rows, absl::string_view name) {
 
 std::string AtLine(int line, absl::string_view message) {
   return line == 0 ? std::string(message) : absl::StrCat("line ", line, ": ", message);
+}
+
+// No-break spaces too: they come along when a value is pasted from a web page.
+std::string WithoutSpaces(absl::string_view text) {
+  constexpr absl::string_view kNoBreak = "\xc2\xa0";
+  do {
+    text = absl::StripAsciiWhitespace(text);
+  } while (absl::ConsumePrefix(&text, kNoBreak) || absl::ConsumeSuffix(&text, kNoBreak));
+  return std::string(text);
 }
 
 const char* TypeName(ConfigType type) {
@@ -260,7 +270,7 @@ void ConfigReader::Admit(ConfigEntry entry) {
     if (key->type == ConfigType::kSecret) {
       RegisterSecret(entry.value.value_or(""));
     } else if (entry.value.has_value()) {
-      absl::StripAsciiWhitespace(&*entry.value);
+      entry.value = WithoutSpaces(*entry.value);
     }
     const bool list = key->type == ConfigType::kList;
     if (entry.listed && !list) {

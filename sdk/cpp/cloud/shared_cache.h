@@ -49,7 +49,7 @@ class SharedCache {
     entry.result =
         value.ok() ? Result(std::make_shared<const T>(*std::move(value))) : Result(value.status());
     // That this caller ran out of time says nothing to the others.
-    if (value.ok() || context.CheckActive().ok()) Store(key, entry, start);
+    if (entry.result.ok() || context.CheckActive().ok()) Store(key, entry, start);
     return entry.result;
   }
 

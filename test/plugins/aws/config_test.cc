@@ -68,6 +68,7 @@ TEST(ConfigTest, RefusesWhatWouldFailLater) {
       {"Zone=west", "line 2: Zone"},
       {"Region=evil.test/", "line 2: Region"},
       {"VPC='vpc-1'", "line 2: VPC"},
+      {"KubernetesClusterID='prod'", "line 2: KubernetesClusterID"},
       {"NodeIPFamilies=ipv4,ipv6\nNodeIPFamilies=ipv4", "line 2: NodeIPFamilies"},
       {"SupportedTopologyInstanceTypePattern=(", "not a regular expression"},
       {"ClusterServiceLoadBalancerHealthProbeMode=On", "one of: ServiceNodePort, Shared"},

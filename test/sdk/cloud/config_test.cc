@@ -135,6 +135,11 @@ TEST(ConfigReaderTest, ReportsAllMistakesInTheOrderOfTheirLines) {
             "line 6: Password: the value is too short");
 }
 
+TEST(ConfigReaderTest, DropsNoBreakSpacesAroundAValue) {
+  ConfigReader reader(SampleKeys(), ParseIni("[Global]\nName =\xc2\xa0 x\xc2\xa0"));
+  EXPECT_EQ(reader.Section("Global").Text("Name"), "x");
+}
+
 TEST(ConfigReaderTest, WarnsOfWhatItDoesNotKnow) {
   const ConfigReader reader(
       SampleKeys(), ParseIni("[Globl]\na = 1\n[Global \"x\"]\n[Global]\nPasword = p\nhunter2\n"));
