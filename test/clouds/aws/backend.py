@@ -1,7 +1,7 @@
 """moto, called in this process with the dictionaries that boto3 takes and returns."""
 
 import copy
-from typing import Any
+from typing import Any, ClassVar
 
 from botocore import xform_name
 from moto.core.exceptions import ServiceException
@@ -23,6 +23,18 @@ REGION = "us-west-2"
 
 _HANDLERS: Json = {"ec2": EC2Response, "elb": ELBResponse, "elbv2": ELBV2Response}
 _BACKENDS: Json = {"ec2": ec2_backends, "elb": elb_backends, "elbv2": elbv2_backends}
+
+
+class _Picker(XFormedAttributePicker):
+    """moto works out anew, for each value, which attributes may hold it. That is half its time."""
+
+    _keys: ClassVar[dict[tuple[Any, ...], list[str]]] = {}
+
+    def get_possible_keys(self, context: Any) -> Any:
+        place = (type(context.obj), context.key, context.key_path, context.operation_model)
+        if place not in self._keys:
+            self._keys[place] = list(dict.fromkeys(super().get_possible_keys(context)))
+        return self._keys[place]
 
 
 class _ToDictionaries(ResponseSerializer):
@@ -71,7 +83,7 @@ def call(service: str, action: str, params: Json) -> Json:
         result = getattr(handler, xform_name(action))().result
     except ServiceException as error:
         raise AwsError(error.code, error.message) from error
-    picker = XFormedAttributePicker(response_transformers=handler.RESPONSE_KEY_PATH_TO_TRANSFORMER)
+    picker = _Picker(response_transformers=handler.RESPONSE_KEY_PATH_TO_TRANSFORMER)
     operation = get_service_model(service).operation_model(action)
     return _ToDictionaries(operation, value_picker=picker).convert(result)
 

@@ -94,6 +94,8 @@ class Ec2(Layer):
         addresses = filters.pop("addresses.private-ip-address", None)
         rest = [{"Name": name, "Values": values} for name, values in filters.items()]
         found = self.moto("DescribeNetworkInterfaces", params | {"Filters": rest})
+        for eni in found["NetworkInterfaces"]:
+            self._keep_own_groups(eni)
         return {
             "NetworkInterfaces": [
                 eni
@@ -103,6 +105,13 @@ class Ec2(Layer):
                 or any(each["PrivateIpAddress"] in addresses for each in eni["PrivateIpAddresses"])
             ]
         }
+
+    def _keep_own_groups(self, eni: Json) -> None:
+        """moto gives every interface of an instance the groups of the first as well."""
+        if eni.get("Attachment", {}).get("DeviceIndex"):
+            own = self.state.get_network_interface(eni["NetworkInterfaceId"])._group_set
+            if own:
+                eni["Groups"] = [{"GroupId": each.id, "GroupName": each.name} for each in own]
 
     def modify_instance_attribute(self, params: Json) -> Json:
         if "SourceDestCheck" in params:

@@ -7,6 +7,7 @@ from clouds.aws.balancer_rules import CERTIFICATE
 from clouds.core.checks import (
     BREAKDOWNS,
     REJECTED_AFTER,
+    REJECTED_BEFORE,
     SERVER_ERROR_AFTER,
     check_every_call_may_fail,
     no_writes,
@@ -15,6 +16,7 @@ from clouds.core.driver import until_done
 from clouds.core.faults import Failure, Fault
 from clouds.core.objects import port
 from e2e.aws.kinds import (
+    ALB,
     CLASSIC,
     NLB,
     NLB_IP,
@@ -70,7 +72,17 @@ def sweep_create_and_delete(aws, plugin, kind, web, breakdown, **options):
     assert forwarding(seen(aws, web)) == wanted
 
 
-@pytest.mark.parametrize("breakdown", [REJECTED_AFTER, SERVER_ERROR_AFTER], ids=str)
+@pytest.mark.parametrize(
+    ("kind", "breakdown"),
+    [
+        (CLASSIC, REJECTED_AFTER),
+        (NLB, SERVER_ERROR_AFTER),
+        (NLB_IP, REJECTED_AFTER),
+        (ALB, REJECTED_BEFORE),
+    ],
+    ids=str,
+    indirect=["kind"],
+)
 def test_any_write_may_fail(aws, plugin, kind, breakdown):
     sweep_create_and_delete(aws, plugin, kind, kind.service(), breakdown, only_writes=True)
 

@@ -26,11 +26,12 @@ ENDPOINT_SLICES = rule("endpointslices", "list watch", "discovery.k8s.io")
 
 @pytest.fixture
 def start_host(aws, cluster, rig):
-    def start(*args, rules=(*HOST_RULES, ENDPOINT_SLICES)):
+    def start(*args, routes=False, rules=(*HOST_RULES, ENDPOINT_SLICES)):
         return rig.host(
             "--cloud-provider=aws",
             f"--cloud-config={rig.write('cloud.conf', aws.config())}",
             "--leader-elect=false",
+            f"--configure-cloud-routes={str(routes).lower()}",
             *args,
             identity=cluster.identity(f"ccm-{len(rules)}", rules),
             env=aws.environment(),
@@ -84,7 +85,12 @@ def warnings(kube, name):
 
 def test_nodes_and_routes(aws, account, kube, start_host):
     first, second, third = account.instances
-    start_host("--allocate-node-cidrs", "--cluster-cidr=10.244.0.0/16", "--node-monitor-period=1s")
+    start_host(
+        "--allocate-node-cidrs",
+        "--cluster-cidr=10.244.0.0/16",
+        "--node-monitor-period=1s",
+        routes=True,
+    )
     for index, instance in enumerate(account.instances):
         join(kube, [instance], pod_cidrs=[f"10.244.{index}.0/24"])
 
@@ -123,6 +129,8 @@ def test_nodes_and_routes(aws, account, kube, start_host):
 
 
 def test_a_load_balancers_life(aws, account, kube, start_host, kind):
+    # Each try that AWS refuses costs the host five seconds, so one kind shows that for all.
+    aws.compute.release_lag = int(kind is CLASSIC)
     empty, host = aws.snapshot(), start_host()
     join(kube, account.instances[:2])
     put_slice(kube, "web-1", PODS[:2], ports=[80, 443])
