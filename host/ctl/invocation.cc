@@ -68,7 +68,7 @@ void DefineOwnFlags(FlagSet& flags, Invocation& to) {
   flags.Add("pod", &to.pod, "The host's Pod. Unset, the leader's.").Placeholder("NAME");
   flags
       .Add("host-pid", &to.host_pid,
-           "Uses the flags and plugins of the host with this process id; `any` looks for it. "
+           "Uses the flags and plugins of the host with this process id; \"any\" looks for it. "
            "Unset, process 1 if that is a host.")
       .Placeholder("PID");
   flags

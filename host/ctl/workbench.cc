@@ -74,6 +74,10 @@ absl::StatusOr<ClusterReader*> Workbench::Cluster() {
     search.home = EnvironmentVariable("HOME");
   }
   HAWSER_ASSIGN_OR_RETURN(const kube::Config config, FindKubeconfig(search));
+  HAWSER_ASSIGN_OR_RETURN(inputs_, kube::Cluster::Create({.config = config}, loop_.executor()));
+  whole_objects_.watch = [this] {
+    inputs_->WatchWhole(whole_objects_.nodes, whole_objects_.services);
+  };
   HAWSER_ASSIGN_OR_RETURN(cluster_, ClusterReader::Open(config, loop_));
   // Not before now: a credential plugin may have had a login page to name.
   if (LogVerbosity() == 0) console_.MuteLogs();
@@ -101,6 +105,7 @@ absl::Status Workbench::AttachPlugins() {
     plugins_.push_back(std::make_unique<SocketPlugin>(
         loop_.executor(),
         SocketPlugin::Settings{name, socket, providers.cluster_name, providers.call_timeout}));
+    supplied_plugins_.emplace_back(loop_.executor(), *plugins_.back(), whole_objects_);
   }
   if (supervisor_ == nullptr) return absl::OkStatus();
   return loop_.Await(supervisor_->Start(*plugins_.front()));
@@ -114,7 +119,7 @@ absl::StatusOr<std::vector<Plugin*>> Workbench::Plugins(absl::Duration wait) {
     attached_ = AttachPlugins();
   }
   HAWSER_RETURN_IF_ERROR(*attached_);
-  for (const auto& plugin : plugins_) plugins.push_back(plugin.get());
+  for (Plugin& plugin : supplied_plugins_) plugins.push_back(&plugin);
   const auto is_up = [](const Plugin* plugin) { return plugin->health().ok(); };
   if (first) loop_.RunUntil([&] { return absl::c_all_of(plugins, is_up); }, wait);
   return plugins;

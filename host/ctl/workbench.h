@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,6 +14,8 @@
 #include "host/ctl/host_process.h"
 #include "host/ctl/invocation.h"
 #include "host/ctl/main_loop.h"
+#include "host/kube/cluster/cluster.h"
+#include "host/providers/whole_objects.h"
 #include "host/transport/socket_plugin.h"
 #include "host/transport/supervisor.h"
 
@@ -36,6 +39,8 @@ class Workbench {
   MainLoop& loop() { return loop_; }
 
   absl::StatusOr<ClusterReader*> Cluster();
+  // REQUIRES: Cluster() has succeeded.
+  kube::ConfigMaps& config_maps() { return inputs_->config_maps(); }
 
   // Whether the plugins are on this machine. If not, they are in the host's Pod.
   [[nodiscard]] bool has_plugins() const { return has_plugins_; }
@@ -70,9 +75,12 @@ class Workbench {
   Console& console_;
   MainLoop loop_;
   std::unique_ptr<ClusterReader> cluster_;
+  WholeObjects whole_objects_;
+  std::unique_ptr<kube::Cluster> inputs_;  // For what plugins declare that they need.
   std::optional<absl::StatusOr<HostPod>> pod_;
   std::unique_ptr<Supervisor> supervisor_;
   std::vector<std::unique_ptr<SocketPlugin>> plugins_;
+  std::list<WholeObjectsPlugin> supplied_plugins_;
   std::optional<absl::Status> attached_;
 };
 

@@ -67,7 +67,13 @@ Task<Finding> CheckCredentials(Providers& providers, PluginId id, bool routes) {
   }
   absl::Status status = co_await provider.sight.Confirm();
   const bool found = providers.ownership().last_found(id) != absl::InfinitePast();
-  if (status.ok() && instances && !found) status = co_await QueryForNobody(provider);
+  // A Node that is made up has no whole object.
+  const bool probe = instances && !found && !provider.plugin.description()->inputs().object_json();
+  if (status.ok() && probe) status = co_await QueryForNobody(provider);
+  if (status.ok() && !found && !probe && !routes) {
+    co_return Finding{"credentials", kSkipped,
+                      absl::StrCat("Plugin ", name, " has no Node to find yet")};
+  }
   if (status.ok() && routes) {
     pb::ListRoutesRequest request;
     request.set_cluster_name(providers.cluster_name());

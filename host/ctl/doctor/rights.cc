@@ -153,6 +153,7 @@ std::vector<Right> RightsNeeded(const Options& options, const std::vector<Plugin
   for (const Plugin* plugin : plugins) {
     const pb::DescribeResponse* description = plugin->description();
     if (description == nullptr) continue;
+    if (description->inputs().object_json()) list.Add("list watch", {.resource = "services"});
     if (flags.enabled(Controller::kService)) list.AddInputs(description->inputs());
     if (options.election.enabled && description->has_predecessor_lease()) {
       list.AddLease(description->predecessor_lease().namespace_(),

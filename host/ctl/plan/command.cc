@@ -15,9 +15,7 @@
 #include "host/ctl/plan/planner.h"
 #include "host/ctl/plan/report.h"
 #include "host/ctl/subprocess.h"
-#include "host/kube/cluster/cluster.h"
 #include "host/kube/model/names.h"
-#include "host/providers/whole_objects.h"
 
 namespace hawser::host::ctl {
 namespace {
@@ -76,7 +74,7 @@ absl::StatusOr<Json> PlanHere(Workbench& bench, const std::vector<Json>& manifes
   const absl::Time deadline = executor.Now() + bench.invocation().timeout;
   HAWSER_ASSIGN_OR_RETURN(ClusterReader* const cluster, bench.Cluster());
   // With one plugin missing, no Node's owner is certain.
-  HAWSER_ASSIGN_OR_RETURN(std::vector<Plugin*> plugins, bench.PluginsAllUp());
+  HAWSER_ASSIGN_OR_RETURN(const std::vector<Plugin*> plugins, bench.PluginsAllUp());
   for (const Plugin* plugin : plugins) {
     HAWSER_RETURN_IF_ERROR(CheckClusterCidr(flags, *plugin));
     if (!manifests.empty() && plugin->capabilities().load_balancers() &&
@@ -101,15 +99,9 @@ absl::StatusOr<Json> PlanHere(Workbench& bench, const std::vector<Json>& manifes
   };
   copy.list_slices = list_later(kube::kEndpointSlices, copy.slices);
   copy.list_pods = list_later({"", "pods", "Pod"}, copy.pods);
-  WholeObjects whole;
-  HAWSER_ASSIGN_OR_RETURN(const auto inputs,
-                          kube::Cluster::Create({.config = cluster->client().config()}, executor));
-  copy.read_config_map = [&inputs](std::string ns, std::string name) {
-    return inputs->config_maps().Get(std::move(ns), std::move(name));
+  copy.read_config_map = [&bench](std::string ns, std::string name) {
+    return bench.config_maps().Get(std::move(ns), std::move(name));
   };
-  whole.watch = [&] { inputs->WatchWhole(whole.nodes, whole.services); };
-  std::list<WholeObjectsPlugin> supplied;
-  for (Plugin*& plugin : plugins) plugin = &supplied.emplace_back(executor, *plugin, whole);
 
   Planner planner(executor, copy, plugins, [&bench](std::string activity) {
     bench.console().Progress(std::move(activity));

@@ -28,7 +28,7 @@ from harness.stubs import pb
 
 OWN_ENDPOINT = {"nonResourceURLs": ["/status", "/metrics", "/configz"], "verbs": ["get"]}
 
-# There is no kubelet, so this takes the place of `kubectl exec`: it runs the command beside the host.
+# There is no kubelet, so this stands in for `kubectl exec`. It runs the command beside the host.
 FAKE_KUBECTL = """#!{python}
 import json, os, sys
 words = sys.argv[1:]
@@ -174,7 +174,7 @@ def test_doctor_finds_each_mistake_and_its_yaml_mends_rbac(cluster, kube, ctl, r
 
 
 def test_doctor_on_plugins_and_credentials(cluster, kube, ctl, scripted):
-    blind, denied = scripted("blind"), scripted("denied")
+    blind, denied = scripted("blind", inputs={"object_json": True}), scripted("denied")
     kube.create(initialized_node("a", blind.provider_id("a")))
     denied.on_instance["hawserctl-doctor"] = pb.Instance(
         result=failed("the key has expired", "DENIED")
@@ -204,6 +204,7 @@ def test_doctor_on_plugins_and_credentials(cluster, kube, ctl, scripted):
         and "the key has expired" in said[2]
     )
     assert blind.may_write_until == 0
+    assert all(call.request.nodes[0].json for call in blind.calls("GetInstances"))
 
 
 def test_explain(ctl, scripted):
