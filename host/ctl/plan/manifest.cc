@@ -117,7 +117,7 @@ void RemoveDropped(const Json& last, const Json& manifest, Json& live) {
 // A file's scalars are all text, and the API server's are typed.
 std::string ScalarAt(const Json& value, kube::wire::JsonPath path, const char* usual = "") {
   const Json& found = At(value, path);
-  if (found.is_null() || found == "") return usual;
+  if (found.is_null() || (found.is_string() && TextAt(found, {}).empty())) return usual;
   return found.is_string() ? found.get<std::string>() : kube::wire::Dump(found);
 }
 
