@@ -229,6 +229,8 @@ void Host::GiveWay(const std::string& successor) {
 
 void Host::Lead() {
   if (outcome_.has_value()) return;
+  // The last leader may have acted on changes that a standby has not heard of.
+  cluster_->Reconnect();
   const auto leading = [this] {
     return elector_ == nullptr || loop_.Now() < elector_->valid_until();
   };

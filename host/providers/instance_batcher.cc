@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
 #include "hawser/base/log.h"
@@ -37,6 +38,12 @@ pb::Instance CheckedInstance(pb::Instance instance) {
     return UnknownInstance(Nonsense("the instance has no state"));
   }
   return instance;
+}
+
+// Clouds spell one providerID in several ways, but each way ends with the instance's own id.
+bool MayBeOneInstance(absl::string_view a, absl::string_view b) {
+  const auto last_part = [](absl::string_view id) { return id.substr(id.rfind('/') + 1); };
+  return absl::EndsWithIgnoreCase(a, last_part(b)) || absl::EndsWithIgnoreCase(b, last_part(a));
 }
 
 // One instance for each Node of the request, in its order.
@@ -188,6 +195,11 @@ void InstanceBatcher::Deliver(const std::vector<Request>& batch,
                               const std::string& request_id) {
   absl::flat_hash_set<absl::string_view> regions_seen;
   for (size_t i = 0; i < batch.size(); ++i) {
+    if (!IsFound(instances[i].state()) &&
+        !MayBeOneInstance(instances[i].provider_id(), batch[i].node->provider_id)) {
+      instances[i] = UnknownInstance(Nonsense("it is about another providerID"));
+      LogLookupFailures({batch[i].node->name}, {instances[i]}, plugin_.name(), request_id);
+    }
     ownership_.Record(id_, *batch[i].node, instances[i].state(), asked_at);
     if (IsFound(instances[i].state())) regions_seen.insert(kube::RegionOf(*batch[i].node));
   }

@@ -177,6 +177,7 @@ Task<LoadBalancerAnswer> LoadBalancerCalls::Delete(const kube::Service& service,
   request.set_cluster_name(cluster_name_);
   ToProto(service, request.mutable_service());
   AddShared(*admission, {service.uid}, request);
+  const absl::Time asked_at = executor_.Now();
   const auto response = co_await plugin_.DeleteLoadBalancer(request, caller);
   LoadBalancerAnswer answer{
       .result = response.ok() ? response->result() : FailedResult(response.status()),
@@ -184,7 +185,7 @@ Task<LoadBalancerAnswer> LoadBalancerCalls::Delete(const kube::Service& service,
   Sanitize(answer.result);
   // "Nothing is left" is also what the wrong account says, and credentials can change at any time.
   if (IsDone(answer.result) && answer.result.changes().empty()) {
-    const absl::Status sight = co_await sight_.Confirm(executor_.Now());
+    const absl::Status sight = co_await sight_.VouchForAbsence(asked_at);
     if (!sight.ok()) answer.result = FailedResult(sight);
   }
   co_return answer;

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
-
-#include "absl/container/flat_hash_map.h"
 
 #include "hawser/base/task.h"
 #include "host/providers/backends.h"
@@ -62,7 +61,7 @@ class LoadBalancerCalls {
     Promise<LoadBalancerAnswer> promise;
     bool needs_address = false;
   };
-  using Waiters = absl::flat_hash_map<std::string, Waiter>;
+  using Waiters = std::map<std::string, Waiter>;
 
   // All that a call needs before it can be sent to a plugin that may be written through.
   struct Admission {

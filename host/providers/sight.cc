@@ -44,7 +44,9 @@ Sight::Sight(Executor& executor, Plugin& plugin, PluginId id, Ownership& ownersh
       period_(period) {
   BlindGauge().Set({plugin_.name()}, 0);
   subscriptions_.push_back(ownership_.OnPluginUp([this](PluginId up) {
-    if (up == id_) came_up_.Notify();
+    if (up != id_) return;
+    up_since_ = executor_.Now();
+    came_up_.Notify();
   }));
   subscriptions_.push_back(nodes_.OnChange([this](const NodePtr& /*before*/, const NodePtr& after) {
     if (after != nullptr && !kube::IsUninitialized(*after) &&
@@ -72,6 +74,18 @@ Task<absl::Status> Sight::Confirm(absl::Time since) {
   }
 }
 
+Task<absl::Status> Sight::VouchForAbsence(absl::Time asked_at) {
+  const absl::Time since = executor_.Now();
+  HAWSER_CO_RETURN_IF_ERROR(co_await Confirm(since));
+  if (up_since_ > asked_at) {
+    co_return absl::UnavailableError(
+        absl::StrCat("plugin ", plugin_.name(), " has restarted since it answered"));
+  }
+  co_return ownership_.last_found(id_) >= since || !plugin_.capabilities().instances()
+      ? absl::OkStatus()
+      : doubt_;
+}
+
 Task<> Sight::Watch() {
   while (true) {
     (co_await Confirm(executor_.Now() - period_ / 2)).IgnoreError();  // Judge() has reported it.
@@ -91,11 +105,13 @@ Task<> Sight::Judge() {
 
   const bool was_held = !first && !verdict_.ok();
   if (tally.found || tally.missed != nullptr || tally.error.ok()) {
+    doubt_ = absl::OkStatus();
     SetBlind(tally.found ? nullptr : tally.missed);
-  } else if (first) {
-    // Errors show nothing either way. They leave a verdict as it is, but there is none yet.
-    verdict_ = Annotate(tally.error, absl::StrCat("plugin ", plugin_.name(),
-                                                  " cannot yet show that it finds its Nodes"));
+  } else {
+    // Errors show nothing either way. They leave a verdict as it is, if there is one yet.
+    doubt_ = Annotate(tally.error, absl::StrCat("plugin ", plugin_.name(),
+                                                " cannot yet show that it finds its Nodes"));
+    if (first) verdict_ = doubt_;
   }
   epoch_ = epoch;
   judged_at_ = started;

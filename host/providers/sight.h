@@ -26,11 +26,12 @@ class Sight {
         InstanceBatcher& instances, kube::Store<kube::Node>& nodes, kube::EventRecorder& events,
         absl::Duration period);
 
-  // OK if the plugin is up and not blind, on evidence gathered at `since` or later, and has been
-  // asked about every Node that may be its own. Callers share one probe.
-  Task<absl::Status> Confirm(absl::Time since);
-  // The same, on evidence that is at most a moment old. Await it before each write.
+  // OK if the plugin is up, was not blind a moment ago, and has been asked about every Node that
+  // may be its own. Look-ups that fail do not count against it. Await it before each write.
   Task<absl::Status> Confirm();
+  // Whether to believe a plugin that has just said, of a call made at `asked_at`, that something is
+  // gone. The same process must now find an instance, unless it has no Ready Node.
+  Task<absl::Status> VouchForAbsence(absl::Time asked_at);
 
   [[nodiscard]] bool blind() const { return blind_; }
   // Calls `handler` when a blind plugin sees again.
@@ -46,6 +47,8 @@ class Sight {
     absl::Status error;
   };
 
+  // On evidence gathered at `since` or later. Callers share one probe.
+  Task<absl::Status> Confirm(absl::Time since);
   Task<> Watch();
   Task<> Judge();
   Task<Tally> Probe();
@@ -69,6 +72,8 @@ class Sight {
   absl::Time judged_at_ = absl::InfinitePast();
   absl::Status verdict_;
 
+  absl::Time up_since_ = absl::InfinitePast();
+  absl::Status doubt_;  // Why the last judgement showed nothing either way.
   bool blind_ = false;
   bool judging_ = false;
   bool surveying_ = false;

@@ -23,6 +23,7 @@ Task<absl::Status> Write(const ControllerContext& context, kube::Store<T>& store
                          Plan plan) {
   constexpr int kTries = 10;
   constexpr absl::Duration kCacheLag = absl::Seconds(5);
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): `object` may not outlive a wait.
   const std::string key = object.key();
   const kube::ObjectRef ref = object.ref();
   for (int attempt = 1;; ++attempt) {

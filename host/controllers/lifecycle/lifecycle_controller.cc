@@ -148,7 +148,7 @@ Task<Case> LifecycleController::Gather(NodePtr node, const std::vector<InstanceA
         .plugin = provider.plugin.name(), .state = answer.state(), .witnessed = answer.witnessed};
     // A call that found a living instance has shown for itself that it is not blind.
     if (LooksGone(answer.state()) && !answer.witnessed) {
-      testimony.sight = co_await provider.sight.Confirm(answer.asked_at);
+      testimony.sight = co_await provider.sight.VouchForAbsence(answer.asked_at);
     }
     const Sighting& sighting = ownership.SightingOf(answer.plugin, *node);
     testimony.finds_others = ownership.last_found(answer.plugin) != absl::InfinitePast();

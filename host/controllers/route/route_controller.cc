@@ -146,6 +146,8 @@ void RouteController::NodeChanged(const NodePtr& before, const NodePtr& after) {
       (before->network_unavailable == kube::ConditionStatus::kFalse &&
        after->network_unavailable != kube::ConditionStatus::kFalse)) {
     PassForCandidatesOf(*after);
+    // A plugin that it can no longer belong to may have been keeping routes for its sake.
+    if (before != nullptr) PassForCandidatesOf(*before);
   }
 }
 

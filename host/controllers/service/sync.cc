@@ -34,6 +34,13 @@ bool IsUnfinished(const LoadBalancerAnswer& answer) {
   return IsPending(answer.result) || IsFailed(answer.result);
 }
 
+// Marks come off only a version of the Service that calls for it. Otherwise, after a write whose
+// reply was lost, the cache could show a Service that wants a load balancer and seems to have the
+// marks for it, while they are gone.
+bool IsOvertaken(const Progress& progress, const kube::Service& latest) {
+  return !SameInputs(*progress.tried, latest);
+}
+
 }  // namespace
 
 ServiceSync::ServiceSync(const ControllerContext& context, const ServiceInputs& inputs,
@@ -94,7 +101,16 @@ Task<Next> ServiceSync::Ensure(const Attempt& attempt, const Assignment& assignm
       co_return co_await Unfinished(attempt, "failed to move load balancer", std::move(moved));
     }
   }
-  if (const absl::Status marked = co_await Mark(service, assignment.plugin); !marked.ok()) {
+  const auto marks = [&](const kube::Service& latest) {
+    return PlanMarks(latest, provider.plugin);
+  };
+  Semaphore::Permit permit;
+  if (!marks(service).empty()) permit = co_await writing_.Acquire();
+  const absl::Status marked = co_await Write(context_, services_, service, marks);
+  permit.reset();
+  // It was deleted before it got its finalizer, and the cache has yet to show that.
+  if (absl::IsNotFound(marked)) co_return Next::Rest();
+  if (!marked.ok()) {
     co_return co_await Unfinished(attempt, "failed to add load balancer cleanup finalizer",
                                   FailedAnswer(marked));
   }
@@ -180,10 +196,15 @@ Task<LoadBalancerAnswer> ServiceSync::Move(const Attempt& attempt, PluginId from
   answer = co_await DeleteAt(attempt, from);
   if (IsUnfinished(answer)) co_return answer;
   reporter_.Deleted(service);
+  bool overtaken = false;
   const absl::Status written = co_await WriteService(service, [&](const kube::Service& latest) {
-    return PlanHandover(latest, context_.providers[from].plugin, context_.providers[to].plugin);
+    overtaken = IsOvertaken(attempt.progress, latest);
+    return overtaken ? Patch(kube::Subresource::kStatus)
+                     : PlanHandover(latest, context_.providers[from].plugin,
+                                    context_.providers[to].plugin);
   });
   if (!written.ok()) co_return FailedAnswer(written);
+  if (overtaken) co_return FailedAnswer(absl::AbortedError("the Service changed meanwhile"));
   attempt.progress.history.owner = to;
   co_return answer;
 }
@@ -209,14 +230,18 @@ Task<Next> ServiceSync::CleanUp(Work work, std::vector<PluginId> plugins) {
   if (unfinished.has_value())
     co_return co_await Unfinished(attempt, kDeleteStep, *std::move(unfinished));
 
+  bool overtaken = false;
   const absl::Status released = co_await WriteService(*service, [&](const kube::Service& latest) {
-    return PlanRelease(latest, former_owners, context_.executor.WallNow());
+    overtaken = !latest.deleting && IsOvertaken(progress, latest);
+    return overtaken ? Patch(kube::Subresource::kStatus)
+                     : PlanRelease(latest, former_owners, context_.executor.WallNow());
   });
   if (!released.ok()) {
     co_return co_await Unfinished(attempt, "failed to remove load balancer cleanup finalizer",
                                   FailedAnswer(released));
   }
   reporter_.Deleted(*service);
+  if (overtaken) co_return Next::After(absl::ZeroDuration());
   SetPhase(progress, Progress::Phase::kReleased);
   progress = {.phase = Progress::Phase::kReleased};
   co_return Next::Rest();

@@ -61,6 +61,10 @@ class RealCluster final : public Cluster {
     }
   }
 
+  void Reconnect() override {
+    for (Informer& informer : informers_) informer.Reconnect();
+  }
+
   Future<Done> FlushEvents(absl::Duration limit) override { return events_.Flush(limit); }
 
  private:

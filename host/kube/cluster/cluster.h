@@ -60,6 +60,9 @@ class Cluster {
 
   virtual void WatchWhole(Store<WholeObject>& nodes, Store<WholeObject>& services) = 0;
 
+  // Makes sure that no store is stale behind a dead connection. Their health is not OK meanwhile.
+  virtual void Reconnect() = 0;
+
   // Ready once every recorded Event has been written, or after `limit`.
   virtual Future<Done> FlushEvents(absl::Duration limit) = 0;
 };

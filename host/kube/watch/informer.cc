@@ -23,6 +23,8 @@ constexpr absl::Duration kUnreachableDelayLimit = absl::Seconds(2);
 constexpr absl::Duration kBackoffResetAfter = absl::Minutes(2);
 // A resumed watch first replays what was missed, and nothing marks the end of that.
 constexpr absl::Duration kCatchUp = absl::Milliseconds(500);
+// After no known trouble there is rarely anything to replay, and a takeover is waiting.
+constexpr absl::Duration kQuickCatchUp = absl::Milliseconds(50);
 constexpr int kEmptyWatchesBeforeList = 3;
 
 absl::Status CheckProtobuf(absl::string_view content_type) {
@@ -49,10 +51,21 @@ absl::Status WatchError(const Request& request, absl::StatusOr<wire::ApiStatus> 
 Informer::Informer(RestClient& client, Collection collection, std::unique_ptr<Cache> cache,
                    uint64_t seed)
     : client_(client), collection_(collection), cache_(std::move(cache)), jitter_(seed) {
-  tasks_.Spawn(Run());
+  tasks_ = std::make_unique<TaskGroup>();
+  tasks_->Spawn(Run(/*listed_before=*/false));
 }
 
-Task<> Informer::Run() {
+void Informer::Reconnect() {
+  // One that is listing, backing off or has just connected hides nothing.
+  if (client_.executor().Now() - watch_began_ < kCatchUp) return;
+  tasks_ = std::make_unique<TaskGroup>();
+  reconnecting_ = true;
+  cache_->SetHealth(absl::UnavailableError("it is catching up"));
+  tasks_->Spawn(Run(/*listed_before=*/true));
+}
+
+Task<> Informer::Run(bool listed_before) {
+  if (listed_before) co_await Follow();
   while (true) {
     absl::Status listed = co_await List(true);
     // The pages took longer than etcd keeps its history.
@@ -145,11 +158,13 @@ Task<absl::Status> Informer::Watch() {
   request.query = {{"resourceVersion", version_}, {"allowWatchBookmarks", "true"}};
   request.LimitWatch(client_.config());
   Timer caught_up(client_.executor());
+  const absl::Duration catch_up = std::exchange(reconnecting_, false) ? kQuickCatchUp : kCatchUp;
+  watch_began_ = client_.executor().Now();
   wire::LineSplitter lines;
   request.on_data = [&, open = false](absl::string_view content_type,
                                       absl::string_view bytes) mutable {
     const bool first = !std::exchange(open, true);
-    if (first) caught_up.Start(kCatchUp, [this] { SetHealth(absl::OkStatus()); });
+    if (first) caught_up.Start(catch_up, [this] { SetHealth(absl::OkStatus()); });
     if (cache_->takes_json()) {
       return lines.Feed(bytes, [this](absl::string_view line) { return ApplyLine(line); });
     }
@@ -157,6 +172,7 @@ Task<absl::Status> Informer::Watch() {
     return splitter.Feed(bytes, [this](absl::string_view frame) { return ApplyFrame(frame); });
   };
   const absl::StatusOr<http::Response> response = co_await client_.Do(std::move(request));
+  watch_began_ = absl::InfiniteFuture();
   co_return response.status();
 }
 

@@ -32,8 +32,12 @@ class Informer {
  public:
   Informer(RestClient& client, Collection collection, std::unique_ptr<Cache> cache, uint64_t seed);
 
+  // Opens the watch anew, and has the cache count as stale until that has caught up. A connection
+  // that has died silently would otherwise go unnoticed for most of a minute.
+  void Reconnect();
+
  private:
-  Task<> Run();
+  Task<> Run(bool listed_before);
   Task<absl::Status> List(bool paged);
   Task<absl::StatusOr<wire::ListMeta>> ListPage(bool paged, std::string token);
   Task<absl::StatusOr<wire::ListMeta>> ListJsonPage(Request request);
@@ -57,7 +61,9 @@ class Informer {
   int unreachable_ = 0;  // Tries in a row that reached no server.
   absl::Time last_failure_ = absl::InfinitePast();
   absl::StatusCode reported_ = absl::StatusCode::kOk;
-  TaskGroup tasks_;
+  absl::Time watch_began_ = absl::InfiniteFuture();  // Of the one that is open.
+  bool reconnecting_ = false;
+  std::unique_ptr<TaskGroup> tasks_;
 };
 
 }  // namespace hawser::kube

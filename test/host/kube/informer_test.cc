@@ -71,6 +71,24 @@ TEST_F(InformerTest, ResumesAtOnceFromTheLastWholeEventOrBookmark) {
   EXPECT_THAT(store_.health(), IsOk());
 }
 
+TEST_F(InformerTest, ReconnectsWithNoListAndIsStaleUntilItHasCaughtUp) {
+  informer_.Reconnect();
+  Page(10, Item("a"));
+  informer_.Reconnect();
+  EXPECT_EQ(sent_.size(), 2U) << "a list or a new watch is left alone";
+  executor_.RunFor(absl::Seconds(20));
+
+  informer_.Reconnect();
+  executor_.RunFor(absl::Seconds(1));
+  EXPECT_THAT(store_.health(), FailsWith("catching up"));
+  ASSERT_EQ(sent_.size(), 3U);
+  EXPECT_EQ(NextQuery(), WatchFrom(10));
+  Stream(encode::Event("ADDED", encode::Meta("missed", 11)));
+  executor_.RunFor(absl::Milliseconds(100));
+  EXPECT_THAT(store_.health(), IsOk());
+  EXPECT_EQ(Names(), "amissed");
+}
+
 TEST_F(InformerTest, ResumesAfterTroubleThatLosesNoHistory) {
   Page(10, Item("a"));
   const std::vector<absl::StatusOr<http::Response>> troubles = {

@@ -1,0 +1,1 @@
+hawser_test(simulation_test DEPS hawser_host_fakes hawser_manager)
