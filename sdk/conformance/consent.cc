@@ -56,14 +56,11 @@ bool UserSaysYes() {
 absl::Status AskConsent(const Lab& lab, const Cases& cases) {
   const std::string created = WhatIsCreated(lab, cases);
   if (created.empty()) return absl::OkStatus();
-  std::cout
-      << "This run creates, in the cloud of the plugin " << Quoted(lab.description().name())
-      << ":\n"
-      << created
-      << "That may cost money. It deletes them again, also after Ctrl-C. If it is killed, run "
-         "it again with --clean-up="
-      << lab.run_id() << ".\n"
-      << std::flush;
+  std::cout << "This run creates, in the cloud of the plugin " << Quoted(lab.description().name())
+            << ":\n"
+            << created << "That may cost money. It deletes them again, also after Ctrl-C.\n"
+            << "If it is killed, run it again with --clean-up=" << lab.run_id() << ".\n"
+            << std::flush;
   if (lab.options().yes) return absl::OkStatus();
   if (isatty(STDIN_FILENO) == 0) {
     return absl::FailedPreconditionError(

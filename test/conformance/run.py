@@ -12,7 +12,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from socketserver import StreamRequestHandler, UnixStreamServer
 from threading import Thread
@@ -60,10 +60,12 @@ class Run:
 
 def _as_lines(value: object, path: str = "") -> Iterator[str]:
     """One line for each leaf, so that a leak is reported by its name."""
-    if isinstance(value, Mapping):
+    if is_dataclass(value):
+        value = {each.name: getattr(value, each.name) for each in fields(value) if each.compare}
+    if isinstance(value, Mapping) and (value or not path):
         for key, item in value.items():
             yield from _as_lines(item, f"{path}/{key}")
-    elif isinstance(value, list | tuple | set | frozenset):
+    elif isinstance(value, list | set | frozenset):
         for item in value:
             yield from _as_lines(item, path)
     else:
@@ -131,8 +133,8 @@ def conform(
     """Asserts that the plugin on `socket` passes; with `strict`, that it takes the advice too.
 
     With `command`, the harness starts the plugin itself, in `env`, and adds the cases that restart
-    it. `resources` returns all that the plugin can change in its cloud, in any nesting of mappings
-    and lists. `outage(True)` makes every call to that cloud fail, until `outage(False)`.
+    it. `resources` returns all that the plugin can change in its cloud, in any nesting of mappings,
+    dataclasses and lists. `outage(True)` makes that cloud's calls fail, until `outage(False)`.
     """
     flags = (*QUICK, f"--strict={strict}", *flags)
     with started(

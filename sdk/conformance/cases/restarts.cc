@@ -53,8 +53,9 @@ void LiveSocket(Trial& t) {
        !code && !taken && t.ok() && absl::Now() < end;) {
     code = (*second)->Wait(absl::Milliseconds(50));
     const std::unique_ptr<Connection> fresh = ConnectAgain(t);
-    const auto answer = t.Parse<pb::DescribeResponse>(*t.Send(
-        "Describe", t.lab().DescribeRequest().SerializeAsString(), {.connection = fresh.get()}));
+    const auto answer = t.Parse<pb::DescribeResponse>(
+        *t.Send("Describe", t.lab().DescribeRequest().SerializeAsString(),
+                {.timeout = absl::Milliseconds(500), .connection = fresh.get()}));
     taken = answer.has_value() && answer->start_id() != start_id;
   }
   t.Show(nullptr);
