@@ -99,12 +99,12 @@ func adoptKlog(verbosity int) error {
 }
 
 // exit is the only way to stop code that heeds no context, and is what upstream does too.
-func exit(why string) {
-	slog.Error("Exiting", "reason", why)
-	os.Exit(1)
+func exit(code int, why string) {
+	slog.Warn("Exiting", "reason", why)
+	os.Exit(code)
 }
 
-func newPlugin(provider Provider, s settings, options hawser.Options, exit func(why string)) (*hawser.Plugin, error) {
+func newPlugin(provider Provider, s settings, options hawser.Options, exit func(code int, why string)) (*hawser.Plugin, error) {
 	if s.serviceSyncs < 1 || s.serviceSyncs > 256 {
 		return nil, errors.New("--concurrent-service-syncs must be between 1 and 256")
 	}

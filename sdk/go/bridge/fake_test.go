@@ -138,7 +138,7 @@ type bridged struct {
 func serve(t *testing.T, provider Provider, s settings) *bridged {
 	b := &bridged{t: t, exits: make(chan string, 10)}
 	s.serviceSyncs = 1
-	plugin := must(newPlugin(provider, s, hawser.Options{}, func(why string) { b.exits <- why }))
+	plugin := must(newPlugin(provider, s, hawser.Options{}, func(_ int, why string) { b.exits <- why }))
 	// Shorter than t.TempDir's, which holds the test's name.
 	folder := must(os.MkdirTemp("", "hawser"))
 	socket := filepath.Join(folder, "plugin.sock")

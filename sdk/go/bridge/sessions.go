@@ -37,7 +37,7 @@ type sessions struct {
 	cluster          *rest.Config // Nil without a kubeconfig.
 	watchesCluster   bool
 	exitAfterLeading bool
-	exit             func(why string)
+	exit             func(code int, why string)
 
 	mu     sync.Mutex
 	latest *session
@@ -53,7 +53,7 @@ type spare struct {
 	readers sync.WaitGroup
 }
 
-func newSessions(first cloudprovider.Interface, create func() (cloudprovider.Interface, error), cluster *rest.Config, exitAfterLeading bool, exit func(string)) *sessions {
+func newSessions(first cloudprovider.Interface, create func() (cloudprovider.Interface, error), cluster *rest.Config, exitAfterLeading bool, exit func(int, string)) *sessions {
 	_, watches := first.(cloudprovider.InformerUser)
 	return &sessions{
 		create:           create,
@@ -74,13 +74,13 @@ func (s *sessions) lead(term context.Context) {
 	close(s.began)
 	s.began = make(chan struct{})
 	if s.exitAfterLeading {
-		context.AfterFunc(term, func() { s.exit("the host no longer leads, and --exit-after-leading is set") })
+		context.AfterFunc(term, func() { s.exit(0, "the host no longer leads, and --exit-after-leading is set") })
 	}
 	go func() {
 		defer close(next.ready)
 		var err error
 		if next.cloud, err = s.initialise(term); err != nil && term.Err() == nil {
-			s.exit(err.Error())
+			s.exit(1, err.Error())
 		}
 	}()
 }
@@ -130,7 +130,7 @@ func (s *sessions) mustEndWith(term context.Context, what string) (done func()) 
 		select {
 		case <-ended:
 		case <-time.After(windDownLimit):
-			s.exit(fmt.Sprintf("the provider's %s goes on after the host stopped leading", what))
+			s.exit(1, fmt.Sprintf("the provider's %s goes on after the host stopped leading", what))
 		}
 	})
 	return func() {

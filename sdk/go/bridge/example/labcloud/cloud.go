@@ -5,7 +5,8 @@
 //	stateFile: state.json      # without it, load balancers and routes are kept in memory
 //	olderInstances: false      # offer Instances and Zones in place of InstancesV2
 //
-// Each method is one request, which takes the inventory's latency. It forwards no traffic.
+// Each method is one request, which takes the inventory's latency. It forwards no traffic, and its
+// providerIDs always start with local://.
 package labcloud
 
 import (

@@ -7,11 +7,16 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 	cloudprovider "k8s.io/cloud-provider"
+	"k8s.io/cloud-provider/api"
 	servicehelpers "k8s.io/cloud-provider/service/helpers"
 )
+
+// On a Service, "retry" or "elsewhere" brings one of upstream's special errors.
+const answerAnnotation = "local.example.com/answer"
 
 func (b balancer) status() *v1.LoadBalancerStatus {
 	return &v1.LoadBalancerStatus{Ingress: []v1.LoadBalancerIngress{{IP: b.Address, IPMode: new(v1.LoadBalancerIPModeProxy)}}}
@@ -62,6 +67,12 @@ func (c *cloud) GetLoadBalancer(ctx context.Context, _ string, service *v1.Servi
 func (c *cloud) EnsureLoadBalancer(ctx context.Context, _ string, service *v1.Service, nodes []*v1.Node) (*v1.LoadBalancerStatus, error) {
 	if _, err := servicehelpers.GetLoadBalancerSourceRanges(service); err != nil {
 		return nil, err
+	}
+	switch service.Annotations[answerAnnotation] {
+	case "retry":
+		return nil, api.NewRetryError("still provisioning", time.Second)
+	case "elsewhere":
+		return nil, cloudprovider.ImplementedElsewhere
 	}
 	wanted := balancer{Service: service.Namespace + "/" + service.Name}
 	for _, port := range service.Spec.Ports {

@@ -1,0 +1,1 @@
+"""A controller manager built on k8s.io/cloud-provider."""
