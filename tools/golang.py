@@ -1,6 +1,7 @@
 """Finds Go, and builds, tests and generates the Go modules."""
 
 import functools
+import json
 import os
 import re
 import shutil
@@ -19,6 +20,12 @@ UPSTREAM = paths.ROOT / "test" / "upstream"
 # The modules that `./dev test` builds and tests, each with the name of its example.
 EXAMPLES = {SDK: "hawser-example-go", BRIDGE: "hawser-example-bridge"}
 
+USUAL_PLACE = "/usr/local/go/bin/go"
+
+_PLUGINS = (
+    "google.golang.org/protobuf/cmd/protoc-gen-go",
+    "google.golang.org/grpc/cmd/protoc-gen-go-grpc",
+)
 _LEAST_VERSION = (1, 26)
 # Compiling is the dear part of these tests. Go's cache serves only builds with the same flags.
 _UNOPTIMISED = "'-gcflags=all=-N -l -dwarf=false'"
@@ -35,7 +42,7 @@ def _is_recent(program: str | Path) -> bool:
 @functools.cache
 def go() -> Path:
     """Returns the `go` on PATH if it is recent enough, or else one that it installs."""
-    for candidate in (shutil.which("go"), shutil.which("/usr/local/go/bin/go")):
+    for candidate in (shutil.which("go"), shutil.which(USUAL_PLACE)):
         if candidate and _is_recent(candidate):
             return Path(candidate).absolute()
     return programs.install(programs.GO)["go"]
@@ -95,11 +102,9 @@ def generated_code() -> dict[str, str]:
     protos = paths.ROOT / "proto"
     files = sorted(str(file.relative_to(protos)) for file in protos.rglob("*.proto"))
     options = ",".join(["module=hawser/sdk/go/pb", *(f"M{f}=hawser/sdk/go/pb" for f in files)])
-    plugins = ", ".join(
-        f'{{"local": ["{go()}", "tool", "{name}"], "out": ".", "opt": "{options}"}}'
-        for name in ("protoc-gen-go", "protoc-gen-go-grpc")
-    )
-    template = f'--template={{"version": "v2", "plugins": [{plugins}]}}'
+    # `go tool` would ignore our flags, and so compile the standard library again.
+    plugins = [{"local": [str(go()), "run", name], "out": ".", "opt": options} for name in _PLUGINS]
+    template = "--template=" + json.dumps({"version": "v2", "plugins": plugins})
     buf = programs.find(programs.BUF)["buf"]
     with tempfile.TemporaryDirectory() as folder:
         command: list[str | Path] = [buf, "generate", template, f"--output={folder}", protos]
