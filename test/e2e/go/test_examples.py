@@ -63,7 +63,9 @@ def test_the_example_conforms(rig):
     assert report.named("passed")
 
 
-@pytest.mark.parametrize("interface", ["InstancesV2", "Instances"])
+@pytest.mark.parametrize(
+    "interface", ["InstancesV2", pytest.param("Instances", marks=pytest.mark.full)]
+)
 def test_the_bridge_conforms(rig, inventory, interface):
     older = interface == "Instances"
     config = cloud_config(inventory, stateFile=str(inventory.state_file), olderInstances=older)
