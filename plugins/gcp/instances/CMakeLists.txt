@@ -1,0 +1,1 @@
+hawser_library(hawser_gcp_instances DEPS hawser_gcp_api)

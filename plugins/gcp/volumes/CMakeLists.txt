@@ -1,0 +1,1 @@
+hawser_library(hawser_gcp_volumes DEPS hawser_gcp_api)
