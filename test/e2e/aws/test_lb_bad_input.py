@@ -37,7 +37,13 @@ BAD_VALUES = [
     (NLB, "target-group-attributes", "stickiness.enabled=true", "proxy_protocol_v2.enabled"),
     (NLB, "target-group-attributes", "proxy_protocol_v2.enabled=True", "true false"),
     (CLASSIC, "target-group-attributes", "proxy_protocol_v2.enabled=true", "nlb"),
+    (CLASSIC, "connection-idle-timeout", "4001", "4000"),
     (CLASSIC, "subnets", "", ""),
+    (CLASSIC, "extra-security-groups", "web-servers", "sg-"),
+    (NLB, "extra-security-groups", "sg-1 sg-2", "sg-"),
+    (NLB_CLASSED, "security-groups", "web-servers", "sg-"),
+    (NLB_CLASSED, "eip-allocations", "192.0.2.1,192.0.2.2,192.0.2.3", "eipalloc-"),
+    (ALB, "ssl-cert", f"{CERTIFICATE}, {CERTIFICATE}", "one"),
     (NLB, "eip-allocations", "eipalloc-1", "3"),
     (NLB, "private-ipv4-addresses", "10.0.0.9,10.0.1.9", "3"),
     (NLB_CLASSED, "nlb-target-type", "pod", "instance ip"),
@@ -63,6 +69,38 @@ def test_a_bad_value(aws, plugin, kind, name, value, allowed):
     assert key in message
     rest = message.replace(key, "").lower()
     assert [word for word in allowed.split() if word not in rest] == [], message
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("security-groups", "0.0.0.0/0"),
+        ("security-groups", "pl-0123abcd"),
+        ("ssl-cert", "example.com"),
+    ],
+)
+def test_a_bad_id_neither_opens_the_nodes_nor_costs_a_listener(aws, account, plugin, name, value):
+    plugin.ensure(CLASSIC.service(), account.nodes)
+    assert PREFIX + name in refusal(aws, plugin, CLASSIC.service({name: value}))
+
+
+def test_a_classic_may_idle_as_long_as_the_user_guide_says(account, plugin):
+    # A dry run, since the simulator holds requests to the API's model, which stops at 3600.
+    web = CLASSIC.service({"connection-idle-timeout": "4000"})
+    changes = plugin.ensure_once(web, account.nodes, dry_run=True).changes
+    assert "4000" in [field.to for change in changes for field in change.fields]
+
+
+def test_ids_that_have_no_effect_are_not_checked(account, plugin):
+    unused = {"security-groups": "web-servers", "ssl-cert": "none", "ssl-ports": "443"}
+    (warning,) = plugin.ensure(NLB.service(unused), account.nodes).warnings
+    assert f"{PREFIX}security-groups has no effect" in warning
+
+
+def test_space_around_a_certificate_is_dropped(aws, account, plugin):
+    plugin.ensure(CLASSIC.service({"ssl-cert": CERTIFICATE}), account.nodes)
+    with no_writes(aws):
+        plugin.ensure(CLASSIC.service({"ssl-cert": f" {CERTIFICATE}\n"}), account.nodes)
 
 
 def test_a_bad_backend_protocol_on_a_secure_port(aws, plugin):

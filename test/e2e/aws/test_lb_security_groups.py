@@ -264,3 +264,14 @@ def test_a_full_group_is_named_with_the_number_of_rules_needed(aws, account, plu
     until_done(plugin.ensuring(web, account.nodes), through_failures=True)
     expected = client_rules(web, [OFFICE]) | health_rules(web, 30080, PUBLIC_CIDRS)
     assert added_node_rules(aws) == expected
+
+
+@pytest.mark.parametrize("unknown", ["security-groups", "extra-security-groups"])
+def test_nodes_are_not_opened_to_groups_that_cannot_be_attached(aws, account, plugin, unknown):
+    plugin.ensure(CLASSIC.service(), account.nodes)
+    annotations = {"security-groups": account.add_group("own"), unknown: "sg-0123456789abcdef0"}
+    before = aws.snapshot()
+    aws.calls.clear()
+    assert not plugin.ensure_once(CLASSIC.service(annotations), account.nodes).done
+    assert [call.action for call in aws.writes] == ["ApplySecurityGroupsToLoadBalancer"]
+    assert aws.snapshot() == before

@@ -103,3 +103,10 @@ def test_a_classic_moves_and_always_has_a_subnet(aws, account, plugin, before, a
     check_dry_run(aws, plugin.ensuring(web, account.nodes))
     named = aws.ec2.describe_subnets(Filters=[{"Name": "tag:Name", "Values": after.split(",")}])
     assert seen(aws, web).subnets == {each["SubnetId"] for each in named["Subnets"]}
+
+
+def test_a_classic_that_stays_internet_facing_keeps_its_public_subnets(aws, account, plugin):
+    plugin.ensure(CLASSIC.service(), account.nodes)
+    with no_writes(aws):
+        answer = plugin.ensure(CLASSIC.service({"internal": "true"}), account.nodes)
+    assert [event.reason for event in answer.events] == ["LoadBalancerDrift"]

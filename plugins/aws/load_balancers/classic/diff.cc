@@ -114,6 +114,9 @@ class BalancerDiff {
   // AWS allows one subnet in a zone and no fewer than one in all. So new zones come first, then a
   // zone at a time changes its subnet, and old zones go last.
   void DiffSubnets() {
+    // Discovery follows the scheme that is asked for. In private subnets, a load balancer that
+    // stays internet-facing would be cut off.
+    if (balancer_.internal != spec_.internal && spec_.subnets.empty()) return;
     if (!around_.chosen_subnets.ok()) return plan_.problem.Update(around_.chosen_subnets.status());
     if (around_.chosen_subnets->empty()) return;
     const StringSet wanted(around_.chosen_subnets->begin(), around_.chosen_subnets->end());
@@ -158,8 +161,16 @@ class BalancerDiff {
   }
 
   // The Nodes admit a new first group before it is attached, so that no connection is refused.
+  // But if the VPC does not list one of the groups, AWS may refuse the set, and nothing would ever
+  // revoke that rule.
   void DiffGroups() {
-    OpenNodeGroups(/*recheck=*/false);
+    const bool attachable =
+        absl::c_all_of(WithExtraGroups(spec_.security_groups, spec_), [&](const std::string& id) {
+          return around_.groups->contains(id) || balancer_.groups.contains(id);
+        });
+    if (attachable || spec_.security_groups.empty() || balancer_.groups.contains(primary())) {
+      OpenNodeGroups(/*recheck=*/false);
+    }
     if (balancer_.groups == StringSet(groups_.begin(), groups_.end())) return;
     Step& step = plan_.Update(kKind, name_, SetGroups{groups_})
                      .Field("securityGroups", Listed(balancer_.groups), Listed(groups_))

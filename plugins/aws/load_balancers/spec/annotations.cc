@@ -66,6 +66,7 @@ std::vector<cloud::Annotation> TrafficRows() {
        "Classic ELB: lets the connections of a leaving instance finish."},
       {keys::kDrainingTimeout, Type::Integer(1, 3600), "",
        "Classic ELB: the seconds that they get. AWS starts with 300."},
+      // The Classic API's model stops at 3600, but its user guide allows 4000, as an ALB does.
       {keys::kIdleTimeout, Type::Integer(1, 4000), "60",
        "Classic ELB and ALB: the seconds after which an idle connection is closed."},
       {keys::kAccessLogEnabled, Type::Bool(), "false", "Writes access logs to S3."},

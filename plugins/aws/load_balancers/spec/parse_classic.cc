@@ -119,6 +119,11 @@ StringMap ParseAttributes(Reader& reader) {
 Spec ParseSpec(const ParseInput& input, CommonSpec common) {
   Reader& reader = input.reader;
   Spec spec{std::move(common)};
+  // The first group becomes the source of a rule that admits all traffic to the Nodes, and EC2
+  // would take a CIDR or a prefix list there just as well.
+  for (const char* key : {keys::kSecurityGroups, keys::kExtraSecurityGroups}) {
+    if (!AreIds(reader.List(key), "sg-")) reader.Reject(key, kMustListGroups);
+  }
   ParseListeners(input, spec);
   spec.health =
       ParseHealthCheck(input, spec.listeners.empty() ? 0 : spec.listeners[0].instance_port);

@@ -1,6 +1,7 @@
 #include "plugins/aws/load_balancers/spec/parse_kinds.h"
 
 #include <string>
+#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
@@ -8,11 +9,18 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 
 #include "hawser/base/text.h"
 
 namespace hawser::aws::lb {
 namespace {
+
+// The name of an IAM certificate may hold a comma, but no colon.
+bool IsOneArn(absl::string_view text) {
+  const size_t comma = text.find(',');
+  return absl::StartsWith(text, "arn:") && text.find(':', comma) == absl::string_view::npos;
+}
 
 bool Selects(const std::string& entry, const pb::ServicePort& port) {
   int number = 0;
@@ -25,7 +33,7 @@ bool Selects(const std::string& entry, const pb::ServicePort& port) {
 }  // namespace
 
 Tls::Tls(const ParseInput& input)
-    : certificate_(input.reader.Text(keys::kSslCert)),
+    : certificate_(absl::StripAsciiWhitespace(input.reader.Text(keys::kSslCert))),
       policy_(input.reader.Text(keys::kSslPolicy)) {
   if (certificate_.empty()) {
     for (const char* key : {keys::kSslPorts, keys::kSslPolicy}) {
@@ -34,15 +42,20 @@ Tls::Tls(const ParseInput& input)
     return;
   }
   const std::string list = input.reader.Text(keys::kSslPorts);
-  if (list.empty() || list == "*") return;
   // Entries are not trimmed: a port that has been passing TLS through must not start to end it.
-  ports_ = absl::StrSplit(list, ',');
+  if (!list.empty() && list != "*") ports_ = absl::StrSplit(list, ',');
   for (const std::string& entry : ports_) {
     if (absl::StripAsciiWhitespace(entry) == entry) continue;
     input.notices.push_back(
         {kAnnotationIgnored,
          absl::StrCat("The entry ", QuotedExcerpt(entry), " of the annotation ",
                       NameOf(keys::kSslPorts), " selects no port: remove its spaces")});
+  }
+  // AWS would refuse it too, but only after a Classic ELB's plain listener is gone.
+  const bool used = absl::c_any_of(input.service.ports(),
+                                   [&](const auto& port) { return !CertificateFor(port).empty(); });
+  if (used && !IsOneArn(certificate_)) {
+    input.reader.Reject(keys::kSslCert, "must be the ARN of one ACM or IAM certificate");
   }
 }
 
@@ -68,6 +81,13 @@ AccessLog ParseAccessLog(Reader& reader) {
     reader.Reject(keys::kAccessLogEnabled, absl::StrCat("needs ", NameOf(keys::kAccessLogBucket)));
   }
   return log;
+}
+
+bool AreIds(const std::vector<std::string>& entries, absl::string_view prefix) {
+  return absl::c_all_of(entries, [&](absl::string_view id) {
+    return absl::ConsumePrefix(&id, prefix) && !id.empty() &&
+           absl::c_all_of(id, absl::ascii_isalnum);
+  });
 }
 
 bool HasHealthCheckNodePort(const pb::Service& service) {

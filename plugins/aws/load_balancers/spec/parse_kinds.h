@@ -3,6 +3,9 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
 
 #include "hawser/cloudprovider/v1/load_balancers.pb.h"
 #include "plugins/aws/load_balancers/spec/annotations.h"
@@ -45,6 +48,10 @@ struct AccessLog {
   std::string prefix;
 };
 AccessLog ParseAccessLog(Reader& reader);
+
+// Whether each entry is an id that starts with `prefix`, such as "sg-".
+bool AreIds(const std::vector<std::string>& entries, absl::string_view prefix);
+inline constexpr const char* kMustListGroups = "must list security group ids, such as sg-0123abcd";
 
 // Whether kube-proxy answers for this Service on a port of its own.
 bool HasHealthCheckNodePort(const pb::Service& service);

@@ -67,6 +67,12 @@ class SpecParser {
                      "under the class hawser/aws-nlb");
       spec_.security_groups.clear();
     }
+    if (!AreIds(spec_.security_groups, "sg-")) {
+      RejectAtCreation(keys::kSecurityGroups, kMustListGroups);
+    }
+    if (!AreIds(spec_.extra_security_groups, "sg-")) {
+      reader_.Reject(keys::kExtraSecurityGroups, kMustListGroups);
+    }
     if (spec_.native && !spec_.security_groups.empty() &&
         !spec_.source_ranges.contains("0.0.0.0/0")) {
       input_.notices.push_back({kSourceRangesSkipped, kRangesNeedManagedGroup});
@@ -237,6 +243,10 @@ class SpecParser {
 
   void ParseAddresses() {
     spec_.allocation_ids = reader_.List(keys::kEipAllocations);
+    if (!AreIds(spec_.allocation_ids, "eipalloc-")) {
+      RejectAtCreation(keys::kEipAllocations,
+                       "must list allocation ids, such as eipalloc-0123abcd");
+    }
     spec_.private_addresses = reader_.List(keys::kPrivateAddresses);
     for (const std::string& text : spec_.private_addresses) {
       if (const auto address = IpAddress::Parse(text); !address.ok() || !address->is_v4()) {

@@ -42,7 +42,8 @@ TEST(ParseTest, ClassicListenerProtocols) {
   for (const auto& c : cases) {
     SCOPED_TRACE(c.backend);
     const auto spec = SpecOf<classic::Spec>(MakeService(
-        {{"ssl-cert", "arn"}, {"ssl-ports", "p443"}, {"backend-protocol", c.backend}}, {80, 443}));
+        {{"ssl-cert", "arn:one"}, {"ssl-ports", "p443"}, {"backend-protocol", c.backend}},
+        {80, 443}));
     EXPECT_EQ(classic::ListenerText(spec.listeners.at(0)), c.plain);
     EXPECT_EQ(classic::ListenerText(spec.listeners.at(1)), c.secure);
   }
@@ -102,7 +103,7 @@ TEST(ParseTest, TheProvidersTagsWin) {
 
 TEST(ParseTest, ASpaceInSslPortsSelectsNothingAndIsPointedOut) {
   const pb::Service service =
-      MakeService({{"ssl-cert", "arn"}, {"ssl-ports", "80, 443"}}, {80, 443});
+      MakeService({{"ssl-cert", "arn:one"}, {"ssl-ports", "80, 443"}}, {80, 443});
   EXPECT_EQ(SpecOf<classic::Spec>(service).listeners.at(1).certificate, "");
   EXPECT_THAT(WarningsFor(service), ElementsAre(HasSubstr("\" 443\"")));
 }
@@ -143,7 +144,7 @@ TEST(ParseTest, EveryMistakeIsNamed) {
 }
 
 TEST(ParseTest, TlsCannotShareAPortWithUdp) {
-  pb::Service service = MakeService({{"type", "nlb"}, {"ssl-cert", "arn"}}, {443, 443});
+  pb::Service service = MakeService({{"type", "nlb"}, {"ssl-cert", "arn:one"}}, {443, 443});
   service.mutable_ports(1)->set_protocol("UDP");
   EXPECT_THAT(ParseStatus(service), FailsWith("TLS cannot share"));
 }
