@@ -11,7 +11,7 @@ from harness.stubs import pb
 
 ZONE_ID = "topology.k8s.aws/zone-id"
 LAYER = "topology.k8s.aws/network-node-layer-"
-ABSENT = "aws:///us-east-1a/i-0123456789abcdef0"
+ABSENT = f"aws:///{REGION}a/i-0123456789abcdef0"
 
 
 def one(plugin, node, purpose=pb.PURPOSE_INITIALIZE):
@@ -85,9 +85,24 @@ def test_only_a_look_up_by_name_needs_the_clusters_tag(account, plugin):
     instance = account.add_instance(tags={})
     assert one(plugin, instance.node()).state == pb.INSTANCE_STATE_RUNNING
     answer = one(plugin, objects.node(instance.name))
-    assert answer.state == pb.INSTANCE_STATE_NOT_FOUND
-    (event,) = answer.result.events
-    assert instance.id in event.message
+    # The machine is alive, so its Node must not be deleted.
+    assert (answer.state, answer.result.outcome) == (
+        pb.INSTANCE_STATE_UNSPECIFIED,
+        pb.OUTCOME_FAILED,
+    )
+    assert instance.id in answer.result.message
+
+
+def test_an_instance_of_another_region_is_not_gone(plugin):
+    far = objects.node("far", "aws:///eu-west-1a/i-0123456789abcdef0")
+    answer = one(plugin, far, pb.PURPOSE_CHECK)
+    assert (answer.state, answer.result.outcome) == (
+        pb.INSTANCE_STATE_UNSPECIFIED,
+        pb.OUTCOME_FAILED,
+    )
+    assert all(region in answer.result.message for region in ("eu-west-1", REGION))
+    local_zone = objects.node("near", f"aws:///{REGION}-lax-1a/i-0123456789abcdef0")
+    assert one(plugin, local_zone, pb.PURPOSE_CHECK).state == pb.INSTANCE_STATE_NOT_FOUND
 
 
 def test_a_fargate_node_is_its_network_interface(aws, account, plugin):
@@ -97,7 +112,7 @@ def test_a_fargate_node_is_its_network_interface(aws, account, plugin):
     assert (answer.state, answer.instance_type) == (pb.INSTANCE_STATE_RUNNING, "")
     assert answer.provider_id == f"aws:///{holder.zone}/{name}"
     assert addresses(answer)[0] == ("INTERNAL_IP", holder.address)
-    gone = objects.node("gone", "aws:///us-east-1a/task/fargate-10.0.64.250")
+    gone = objects.node("gone", f"aws:///{REGION}a/task/fargate-10.0.64.250")
     assert one(plugin, gone).state == pb.INSTANCE_STATE_NOT_FOUND
 
 
