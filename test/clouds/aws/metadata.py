@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import threading
 
 from clouds.aws.backend import ACCOUNT_ID, REGION
 from clouds.aws.identity import Credentials, Identity
@@ -53,8 +54,15 @@ class Imds(_CredentialSource):
         self.instance_id = instance_id
         self.region = REGION
         self.token_status = 200
+        # The token's reply never comes, as beyond the instance's hop limit. IMDSv1 works.
+        self.token_lost = False
+        self._closed = threading.Event()
         self.tokens: set[str] = set()  # Clear it to make them all expire.
         super().__init__(identity)
+
+    def close(self) -> None:
+        self._closed.set()
+        super().close()
 
     def environment(self) -> dict[str, str | None]:
         return {"AWS_EC2_METADATA_SERVICE_ENDPOINT": self.url, "AWS_EC2_METADATA_DISABLED": None}
@@ -63,7 +71,8 @@ class Imds(_CredentialSource):
         if (request.method, request.path) == ("PUT", "/latest/api/token"):
             return self._token(request.headers.get("x-aws-ec2-metadata-token-ttl-seconds", ""))
         token = request.headers.get("x-aws-ec2-metadata-token")
-        if token not in self.tokens and (token is not None or self.token_status == 200):
+        gives_tokens = self.token_status == 200 and not self.token_lost
+        if token not in self.tokens and (token is not None or gives_tokens):
             return Reply(401)
         if (request.method, request.path) == ("GET", _ROLES_PATH + _ROLE):
             return self._credentials(Code="Success", Type="AWS-HMAC")
@@ -83,6 +92,8 @@ class Imds(_CredentialSource):
         return Reply(body=text.encode()) if text and request.method == "GET" else Reply(404)
 
     def _token(self, ttl: str) -> Reply:
+        if self.token_lost:
+            self._closed.wait()
         if self.token_status != 200:
             return Reply(self.token_status)
         if not ttl.isdigit() or not 1 <= int(ttl) <= _MAX_TOKEN_TTL:

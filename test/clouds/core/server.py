@@ -1,5 +1,6 @@
 """An HTTP/1.1 server on loopback that keeps connections alive."""
 
+import ssl
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -71,10 +72,13 @@ class _Connection(BaseHTTPRequestHandler):
 class Server:
     """Serves on a free port until closed. `handler` is called from one thread per connection."""
 
-    def __init__(self, handler: Handler) -> None:
+    def __init__(self, handler: Handler, tls: ssl.SSLContext | None = None) -> None:
+        self.handler = handler
         self._listener = _Listener(("127.0.0.1", 0), _Connection)
         self._listener.handler = handler
-        self.url = f"http://127.0.0.1:{self._listener.server_port}"
+        if tls:
+            self._listener.socket = tls.wrap_socket(self._listener.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._listener.server_port}"
         threading.Thread(target=self._listener.serve_forever, args=(0.05,), daemon=True).start()
 
     @property

@@ -1,12 +1,16 @@
 """The credential chain. The simulator checks every signature with botocore's signer."""
 
+import ssl
+from contextlib import closing
+
 import pytest
 
 from clouds.aws.identity import signed_by
 from clouds.aws.simulator import PLUGIN_KEYS
 from clouds.core.faults import Failure, Fault
-from clouds.core.server import Reply
+from clouds.core.server import Reply, Server
 from harness import eventually
+from harness.certificates import Authority
 from harness.stubs import pb
 
 NO_KEYS = {"AWS_ACCESS_KEY_ID": None, "AWS_SECRET_ACCESS_KEY": None}
@@ -175,6 +179,36 @@ def test_imds_v1_is_only_a_fallback(start_plugin, ask, imds, token_status, v1_di
     env = NO_KEYS | imds.environment() | {"AWS_EC2_METADATA_V1_DISABLED": v1_disabled}
     assert (ask(start_plugin(env=env)).outcome == pb.OUTCOME_DONE) == works
     assert any(request.method == "GET" for request in imds.requests) == works
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("v1_disabled", [None, "true"])
+def test_a_token_that_never_comes(start_plugin, ask, imds, v1_disabled):
+    imds.token_lost = True
+    env = NO_KEYS | imds.environment() | {"AWS_EC2_METADATA_V1_DISABLED": v1_disabled}
+    result = ask(start_plugin(env=env))
+    if v1_disabled:
+        assert "hop limit" in result.message
+        assert {request.method for request in imds.requests} == {"PUT"}
+    else:
+        assert result.outcome == pb.OUTCOME_DONE, result
+        assert len(imds.issued) == 1
+
+
+def test_an_endpoint_must_have_a_certificate_from_the_ca_bundle(aws, tmp_path, start_plugin, ask):
+    ours, other = Authority(tmp_path, "ours"), Authority(tmp_path, "other")
+    pair = ours.issue("ec2")
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(pair.certificate, pair.key)
+    with closing(Server(aws.server.handler, tls)) as server:
+
+        def result_with(bundle):
+            return ask(start_plugin(env={"AWS_ENDPOINT_URL": server.url, "AWS_CA_BUNDLE": bundle}))
+
+        for bundle in (None, str(other.certificate)):
+            assert "certificate" in result_with(bundle).message
+        assert aws.calls == []
+        assert result_with(str(ours.certificate)).outcome == pb.OUTCOME_DONE
 
 
 def test_a_redirect_from_the_container_endpoint_is_not_followed(start_plugin, ask, container, imds):
