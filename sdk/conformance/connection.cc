@@ -64,6 +64,7 @@ absl::StatusOr<int> ConnectToSocket(const std::string& path) {
         absl::StrCat(path, " is longer than the 107 bytes that a socket's path may have"));
   }
   const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  if (fd < 0) return absl::ErrnoToStatus(errno, "cannot make a socket");
   if (connect(fd, reinterpret_cast<const sockaddr*>(&address), sizeof(address)) == 0) return fd;
   const int error = errno;
   close(fd);

@@ -24,14 +24,15 @@ namespace {
 // Between fork and exec nothing may allocate or take a lock.
 [[noreturn]] void Execute(char* const* argv, int output, int errors) {
   static_cast<void>(std::signal(SIGPIPE, SIG_DFL));
-  if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
-      dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
+  const int input = open("/dev/null", O_RDONLY);
+  if (input >= 0 && setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
+      dup2(input, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
       dup2(errors, STDERR_FILENO) >= 0) {
     close_range(STDERR_FILENO + 1, ~0U, 0);
     execvp(argv[0], argv);
   }
   constexpr absl::string_view kMessage = "the program does not exist or cannot be executed\n";
-  [[maybe_unused]] const ssize_t written = write(errors, kMessage.data(), kMessage.size());
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
   _exit(127);
 }
 

@@ -12,5 +12,6 @@ def test_the_fault_is_caught(cloud, case):
         command = cloud.command("broken", case)
     else:
         cloud.serve(BROKEN[case])
-    report = cloud.run(f"--run={case}", "--strict", "--retry-timeout=1ms", command=command)
+    flags = (f"--run={case}", "--strict", "--retry-timeout=1ms", "--nodes=1200")
+    report = cloud.run(*flags, command=command)
     assert (report.code, report.cases[case]["outcome"]) == (1, "failed"), report.output

@@ -48,7 +48,9 @@ def test_local_passes(rig):
 
 def test_a_plugin_with_no_sdk_passes_every_case(rig, cloud):
     command = cloud.command("plain_plugin")
-    report = conform(rig, cloud.fixture, cloud.socket, command=command, env=cloud.env)
+    report = conform(
+        rig, cloud.fixture, cloud.socket, "--nodes=500", command=command, env=cloud.env
+    )
     assert report.named("skipped") == {"lb.own-finalizer"}
     assert cloud.resources == []
 

@@ -56,6 +56,7 @@ def test_a_command_that_fails_is_quoted(cloud):
     report = cloud.run(command=["sh", "-c", "echo no credentials >&2; exit 3"])
     assert report.code == 2
     assert "the plugin exited with 3; it printed:\nno credentials" in report.output
+    assert "does not exist" in cloud.run(command=["no-such-plugin"]).output
 
 
 def test_a_command_is_not_started_over_a_running_plugin(cloud):

@@ -62,6 +62,7 @@ void LiveSocket(Trial& t) {
   t.Expect(!taken, "the first process to keep its socket", "an answer from the second process");
   t.Expect(code.value_or(0) != 0, "a second process to exit with a code other than 0",
            code ? "the exit code 0" : "a process that still runs");
+  if (second.ok()) second->reset();
   // The first may be alive and out of reach.
   if (!t.ok()) t.lab().KillPlugin();
 }
