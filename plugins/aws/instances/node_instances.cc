@@ -5,11 +5,9 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 
 #include "hawser/base/status.h"
 #include "hawser/base/text.h"
-#include "plugins/aws/config/endpoints.h"
 #include "plugins/aws/instances/addresses.h"
 #include "plugins/aws/instances/lookup.h"
 
@@ -37,24 +35,6 @@ absl::StatusOr<pb::InstanceState> StateOf(const Match& match) {
   if (state.empty()) return absl::UnavailableError("EC2 lists the instance with no state");
   if (state == "terminated") return pb::INSTANCE_STATE_TERMINATED;
   return state == "stopped" ? pb::INSTANCE_STATE_STOPPED : pb::INSTANCE_STATE_RUNNING;
-}
-
-// An error if the Node's machine may be alive where the look-up could not find it.
-absl::Status CheckAbsence(const Cluster& cluster, const pb::Node& node, const Match& match) {
-  if (!match.untagged_instance.empty()) {
-    return absl::FailedPreconditionError(absl::StrCat("the instance ", match.untagged_instance,
-                                                      " has this Node's name, but not the tag ",
-                                                      cluster.tags.key()));
-  }
-  const std::vector<std::string> parts = absl::StrSplit(node.provider_id(), '/', absl::SkipEmpty());
-  if (parts.size() < 3) return absl::OkStatus();
-  const absl::StatusOr<std::string> region = RegionOfZone(parts[1]);
-  // A cloud that only speaks EC2's API may name its region in some other way than its zones.
-  if (!region.ok() || !RegionOfZone(cluster.region).ok() || *region == cluster.region) {
-    return absl::OkStatus();
-  }
-  return absl::FailedPreconditionError(absl::StrCat(
-      "the Node's providerID is in ", *region, ", but the plugin's region is ", cluster.region));
 }
 
 bool Exists(const Match& match) {
@@ -107,8 +87,10 @@ absl::Status FillLabels(const LabelFacts& facts, const pb::Node& node, const Mat
 absl::Status Answer(const Cluster& cluster, pb::Purpose purpose, const LabelFacts& facts,
                     const pb::Node& node, const Match& match, pb::Instance& answer) {
   HAWSER_ASSIGN_OR_RETURN(const pb::InstanceState state, StateOf(match));
-  if (state == pb::INSTANCE_STATE_NOT_FOUND) {
-    HAWSER_RETURN_IF_ERROR(CheckAbsence(cluster, node, match));
+  if (state == pb::INSTANCE_STATE_NOT_FOUND && !match.untagged_instance.empty()) {
+    return absl::FailedPreconditionError(absl::StrCat("the instance ", match.untagged_instance,
+                                                      " has this Node's name, but not the tag ",
+                                                      cluster.tags.key()));
   }
   answer.set_state(state);
   if (purpose == pb::PURPOSE_CHECK || !Exists(match)) return absl::OkStatus();

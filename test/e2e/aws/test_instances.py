@@ -93,16 +93,11 @@ def test_only_a_look_up_by_name_needs_the_clusters_tag(account, plugin):
     assert instance.id in answer.result.message
 
 
-def test_an_instance_of_another_region_is_not_gone(plugin):
+def test_an_instance_of_another_region_is_not_found(plugin):
+    # An error would leave the Node undecided where the plugin runs twice, for two regions. The
+    # host deletes it only on the word of a plugin that finds a witness in the Node's own region.
     far = objects.node("far", "aws:///eu-west-1a/i-0123456789abcdef0")
-    answer = one(plugin, far, pb.PURPOSE_CHECK)
-    assert (answer.state, answer.result.outcome) == (
-        pb.INSTANCE_STATE_UNSPECIFIED,
-        pb.OUTCOME_FAILED,
-    )
-    assert all(region in answer.result.message for region in ("eu-west-1", REGION))
-    local_zone = objects.node("near", f"aws:///{REGION}-lax-1a/i-0123456789abcdef0")
-    assert one(plugin, local_zone, pb.PURPOSE_CHECK).state == pb.INSTANCE_STATE_NOT_FOUND
+    assert one(plugin, far, pb.PURPOSE_CHECK).state == pb.INSTANCE_STATE_NOT_FOUND
 
 
 def test_a_fargate_node_is_its_network_interface(aws, account, plugin):
