@@ -48,6 +48,8 @@ struct Findings {
   std::map<std::string, pb::Service> services;
   // Those whose delete has failed. They wait for the end of the run.
   std::set<std::string> undeletable;
+  // The ConfigMaps that were made, by "NAMESPACE/NAME". They outlive a restart of the plugin.
+  std::map<std::string, pb::ConfigMap> config_maps;
   // A create of a route has been sent since the last clean-up.
   bool routes_made = false;
   // The destinations that the plugin has said are routed, which its listing may not show yet.

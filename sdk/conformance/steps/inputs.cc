@@ -51,9 +51,13 @@ void FillConfigMaps(Trial& t, Request& request) {
   request.clear_config_maps();
   for (const pb::ConfigMapInput& wanted : t.description().inputs().config_maps()) {
     if (wanted.initial_data().empty()) continue;
-    pb::ConfigMap& config_map = *request.add_config_maps();
-    *config_map.mutable_name() = wanted.name();
-    *config_map.mutable_data() = wanted.initial_data();
+    pb::ConfigMap& config_map =
+        t.lab().findings().config_maps[wanted.name().namespace_() + "/" + wanted.name().name()];
+    if (!config_map.has_name()) {
+      *config_map.mutable_name() = wanted.name();
+      *config_map.mutable_data() = wanted.initial_data();
+    }
+    *request.add_config_maps() = config_map;
   }
 }
 
