@@ -22,6 +22,15 @@ bool IsManaged(const pb::Node& node) {
          (node.provider_id().empty() || absl::StartsWith(node.provider_id(), kProviderIdPrefix));
 }
 
+// Another project's Node may belong to a second copy of the plugin, and the host settles that only
+// once this one has said "not found". That answer could cost a Node with a silent kubelet its life,
+// though, so such a Node gets the look-up's error.
+bool IsAliveElsewhere(const Cluster& cluster, const pb::Node& node) {
+  const absl::StatusOr<Link> link = ParseProviderId(node.provider_id());
+  return link.ok() && link->project != cluster.project && !cluster.flags.multi_project &&
+         (node.ready() == pb::CONDITION_STATUS_TRUE || node.ready() == pb::CONDITION_STATUS_FALSE);
+}
+
 std::string Ipv6Of(JsonView interface) {
   std::string address = interface["ipv6Address"].Text();
   if (!address.empty() || interface["ipv6AccessType"].Text() != "EXTERNAL") return address;
@@ -109,6 +118,8 @@ void DescribeNodes(const Cluster& cluster, const sdk::CallContext& context,
     answer.set_node_name(node.name());
     if (!IsManaged(node)) {
       answer.set_state(pb::INSTANCE_STATE_NOT_MANAGED);
+    } else if (IsAliveElsewhere(cluster, node)) {
+      answer.set_state(pb::INSTANCE_STATE_NOT_FOUND);
     } else if (const absl::Status status =
                    Answer(cluster.config, request.purpose(), instances.at(node.name()), answer);
                !status.ok()) {

@@ -158,7 +158,7 @@ absl::Status LoadBalancers::Get(const Cluster& cluster, const sdk::CallContext& 
   HAWSER_ASSIGN_OR_RETURN(const Json found,
                           cluster.compute.Get(context, lb::Names(cluster, service, "").Rule()));
   const JsonView rule(found);
-  response.set_exists(rule.exists() || !lb::BuiltKinds(service, rule).empty());
+  response.set_exists(rule.exists());
   if (rule.exists()) response.add_ingress()->set_ip(rule["IPAddress"].Text());
   return absl::OkStatus();
 }
