@@ -1,0 +1,57 @@
+"""The simulated Google Cloud, and hawser-gcp running against it."""
+
+import re
+
+import pytest
+
+from clouds.gcp import driver
+from clouds.gcp.simulator import Gcp, permission_for
+from tools import paths
+
+
+@pytest.fixture(scope="session")
+def gcp_simulator():
+    simulator = Gcp()
+    yield simulator
+    simulator.close()
+
+
+@pytest.fixture(scope="session")
+def documented_permissions():
+    page = (paths.ROOT / "docs/providers/gcp.md").read_text()
+    return {
+        f"compute.{resource}.{verb}"
+        for resource, verbs in re.findall(
+            r"`(\w+)\.\{?([\w,]+)\}?`", page.split("## Permissions")[1]
+        )
+        for verb in verbs.split(",")
+    }
+
+
+@pytest.fixture
+def gcp(gcp_simulator, documented_permissions):
+    """The seeded project. The manual must list each permission that a test's calls need."""
+    gcp_simulator.reset()
+    gcp_simulator.violations.clear()
+    yield gcp_simulator
+    assert gcp_simulator.violations == []
+    assert {permission_for(call.action) for call in gcp_simulator.calls} <= documented_permissions
+
+
+@pytest.fixture
+def start_plugin(gcp, rig):
+    """Lines are added to the usual config, or `config` replaces it."""
+    drivers = []
+
+    def start(*lines, config=None, env=None, args=()):
+        drivers.append(driver.start(rig, gcp, config or gcp.config(*lines), *args, env=env))
+        return drivers[-1]
+
+    yield start
+    for each in drivers:
+        each.close()
+
+
+@pytest.fixture
+def plugin(start_plugin):
+    return start_plugin()

@@ -1,0 +1,2 @@
+hawser_test(gcp_test
+  DEPS hawser_gcp_endpoint_groups hawser_gcp_load_balancers hawser_cloud_test_support)
