@@ -1,0 +1,139 @@
+#include "plugins/tencent/api/cluster.h"
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+
+#include "hawser/base/ip.h"
+#include "hawser/base/status.h"
+#include "hawser/cloud/paging.h"
+
+namespace hawser::tencent {
+namespace {
+
+constexpr size_t kValuesPerFilter = 5;
+
+absl::StatusOr<Instance> ReadInstance(JsonView item) {
+  Instance instance = {.type = item["InstanceType"].Text(),
+                       .zone = item["Placement"]["Zone"].Text(),
+                       .vpc_id = item["VirtualPrivateCloud"]["VpcId"].Text(),
+                       .private_ips = item["PrivateIpAddresses"].Texts(),
+                       .public_ips = item["PublicIpAddresses"].Texts()};
+  HAWSER_ASSIGN_OR_RETURN(instance.id, item.RequiredText("InstanceId"));
+  HAWSER_ASSIGN_OR_RETURN(instance.state, item.RequiredText("InstanceState"));
+  return instance;
+}
+
+// An instance on its way out can share an address with its successor.
+void IndexByAddress(const Instance& instance, const std::string& vpc_id, Instances& index) {
+  if (instance.vpc_id != vpc_id) return;
+  for (const std::string& address : instance.private_ips) {
+    if (!instance.destroyed() || !index.contains(address)) index[address] = instance;
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> InstanceIdOf(const std::string& provider_id) {
+  const auto matches = [&](const char* prefix) { return absl::StartsWith(provider_id, prefix); };
+  std::string id = provider_id.substr(provider_id.rfind('/') + 1);
+  // One malformed id would fail the query for a hundred others.
+  if (absl::c_none_of(kProviderIdPrefixes, matches) || !IsResourceId(id, "ins-")) {
+    return std::nullopt;
+  }
+  return id;
+}
+
+std::string AsIpv4(absl::string_view text) {
+  const absl::StatusOr<IpAddress> address = IpAddress::Parse(text);
+  return address.ok() && address->is_v4() ? address->ToString() : "";
+}
+
+std::string InternalIpOf(const pb::Node& node) {
+  for (const pb::NodeAddress& entry : node.addresses()) {
+    if (entry.type() != pb::NODE_ADDRESS_TYPE_INTERNAL_IP) continue;
+    if (std::string address = AsIpv4(entry.address()); !address.empty()) return address;
+  }
+  return "";
+}
+
+std::string LookupAddressOf(const pb::Node& node) {
+  if (std::string address = AsIpv4(node.name()); !address.empty()) return address;
+  for (const absl::string_view text : absl::StrSplit(node.provided_node_ip(), ',')) {
+    std::string address = AsIpv4(absl::StripAsciiWhitespace(text));
+    if (!address.empty()) return address;
+  }
+  return InternalIpOf(node);
+}
+
+absl::StatusOr<std::vector<Instance>> Cluster::Query(const sdk::CallContext& context,
+                                                     Json params) const {
+  params["Limit"] = kPageSize;
+  HAWSER_ASSIGN_OR_RETURN(const Page page,
+                          api.ReadPage(context, kCvm, "DescribeInstances", params, "InstanceSet"));
+  std::vector<Instance> instances;
+  for (const Json& item : page.items) {
+    HAWSER_ASSIGN_OR_RETURN(instances.emplace_back(), ReadInstance(JsonView(item)));
+  }
+  return instances;
+}
+
+absl::StatusOr<Instances> Cluster::InstancesById(const sdk::CallContext& context,
+                                                 const std::set<std::string>& ids) const {
+  Instances found;
+  for (const std::vector<std::string>& chunk : cloud::Chunks(ids, kPageSize)) {
+    HAWSER_ASSIGN_OR_RETURN(const auto instances, Query(context, {{"InstanceIds", chunk}}));
+    for (const Instance& instance : instances) found[instance.id] = instance;
+  }
+  return found;
+}
+
+absl::StatusOr<Cluster::Census> Cluster::ListVpc(const sdk::CallContext& context,
+                                                 size_t max_pages) const {
+  const Json params = {{"Filters", Json::array({Filter("vpc-id", {config.vpc_id})})}};
+  Census census;
+  std::set<std::string> seen;
+  std::set<int64_t> totals;
+  int64_t total = 1;
+  for (int64_t offset = 0; offset < total; offset += kPageSize) {
+    if (std::cmp_greater(total, max_pages * kPageSize)) return census;
+    HAWSER_ASSIGN_OR_RETURN(const Page page, api.ReadPageAt(context, kCvm, "DescribeInstances",
+                                                            params, "InstanceSet", offset));
+    for (const Json& item : page.items) {
+      HAWSER_ASSIGN_OR_RETURN(const Instance instance, ReadInstance(JsonView(item)));
+      IndexByAddress(instance, config.vpc_id, census.by_address);
+      seen.insert(instance.id);
+    }
+    total = page.total;
+    totals.insert(total);
+  }
+  // Pages are cut by offset, so a list that changed meanwhile may have hidden an instance.
+  census.complete = totals.size() == 1 && std::ssize(seen) == total;
+  return census;
+}
+
+absl::StatusOr<Instances> Cluster::InstancesByAddress(
+    const sdk::CallContext& context, const std::set<std::string>& addresses) const {
+  Instances found;
+  std::set<std::string> left = addresses;
+  // A filter takes so few addresses that listing the whole VPC is soon cheaper.
+  if (const size_t queries = addresses.size() / kValuesPerFilter; queries > 2) {
+    HAWSER_ASSIGN_OR_RETURN(const auto census,
+                            census_.Get(context, [&] { return ListVpc(context, queries); }));
+    for (const std::string& address : addresses) {
+      const auto entry = census->by_address.find(address);
+      if (entry != census->by_address.end()) found.insert(*entry);
+      if (census->complete || found.contains(address)) left.erase(address);
+    }
+  }
+  for (const std::vector<std::string>& chunk : cloud::Chunks(left, kValuesPerFilter)) {
+    const Json filters =
+        Json::array({Filter("vpc-id", {config.vpc_id}), Filter("private-ip-address", chunk)});
+    HAWSER_ASSIGN_OR_RETURN(const auto instances, Query(context, {{"Filters", filters}}));
+    for (const Instance& instance : instances) IndexByAddress(instance, config.vpc_id, found);
+  }
+  return found;
+}
+
+}  // namespace hawser::tencent

@@ -1,0 +1,1 @@
+"""A simulated Tencent Cloud, on API 3.0."""

@@ -1,0 +1,52 @@
+"""The simulated Tencent Cloud, and hawser-tencent running against it."""
+
+import pytest
+
+from clouds.core.driver import Driver
+from clouds.tencent.simulator import Tencent
+from e2e.tencent.objects import nodes_of
+
+
+@pytest.fixture(scope="session")
+def tencent_simulator():
+    simulator = Tencent()
+    yield simulator
+    simulator.close()
+
+
+@pytest.fixture
+def cloud(tencent_simulator):
+    tencent_simulator.reset()
+    tencent_simulator.violations.clear()
+    yield tencent_simulator
+    assert tencent_simulator.violations == []
+
+
+@pytest.fixture
+def instances(cloud):
+    return cloud.account.instances
+
+
+@pytest.fixture
+def nodes(instances):
+    return nodes_of(instances)
+
+
+@pytest.fixture
+def start_plugin(cloud, rig):
+    """Starts hawser-tencent, with `changes` to the usual config, which is in "config.json"."""
+    drivers = []
+
+    def start(*args, env=None, **changes):
+        path = rig.write("config.json", cloud.config(**changes))
+        drivers.append(Driver(rig.plugin("tencent", path, *args, env=env)))
+        return drivers[-1]
+
+    yield start
+    for driver in drivers:
+        driver.close()
+
+
+@pytest.fixture
+def plugin(start_plugin):
+    return start_plugin()

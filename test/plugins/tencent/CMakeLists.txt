@@ -1,0 +1,1 @@
+hawser_test(tencent_test DEPS hawser_tencent hawser_cloud_test_support)
