@@ -1,0 +1,4 @@
+hawser_add_subdirectories(.)
+hawser_library(hawser_azure
+  DEPS hawser_azure_instances hawser_azure_load_balancers hawser_azure_routes hawser_azure_volumes)
+hawser_program(hawser-azure DEPS hawser_azure)

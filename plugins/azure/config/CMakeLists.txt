@@ -1,0 +1,1 @@
+hawser_library(hawser_azure_config DEPS hawser_cloud)

@@ -1,0 +1,1 @@
+hawser_library(hawser_azure_credentials DEPS hawser_azure_config PRIVATE_DEPS OpenSSL::Crypto)

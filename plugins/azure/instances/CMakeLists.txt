@@ -1,0 +1,1 @@
+hawser_library(hawser_azure_instances DEPS hawser_azure_arm)

@@ -1,0 +1,1 @@
+hawser_library(hawser_azure_load_balancers DEPS hawser_azure_instances)

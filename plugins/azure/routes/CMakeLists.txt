@@ -1,0 +1,1 @@
+hawser_library(hawser_azure_routes DEPS hawser_azure_instances)

@@ -1,0 +1,1 @@
+hawser_library(hawser_azure_volumes DEPS hawser_azure_arm)

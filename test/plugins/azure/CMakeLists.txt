@@ -1,0 +1,1 @@
+hawser_test(azure_test DEPS hawser_azure_load_balancers hawser_cloud_test_support)
