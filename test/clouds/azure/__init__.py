@@ -1,0 +1,1 @@
+"""A simulated Azure: Resource Manager, its tokens, and a subscription with a small cluster."""

@@ -1,0 +1,42 @@
+"""The simulated Azure, and hawser-azure running against it."""
+
+from contextlib import ExitStack, closing
+
+import pytest
+
+from clouds.azure.plugin import start_plugin
+from clouds.azure.simulator import Azure
+from clouds.core.driver import Driver
+
+
+@pytest.fixture(scope="session")
+def azure_simulator():
+    with closing(Azure()) as simulator:
+        yield simulator
+
+
+@pytest.fixture
+def azure(azure_simulator):
+    azure_simulator.reset()
+    azure_simulator.violations.clear()
+    yield azure_simulator
+    assert azure_simulator.violations == []
+
+
+@pytest.fixture
+def nodes(azure):
+    return azure.account.nodes
+
+
+@pytest.fixture
+def start(azure, rig):
+    """Takes what `start_plugin` does, and returns a Driver."""
+    with ExitStack() as stack:
+        yield lambda *args, **settings: stack.enter_context(
+            closing(Driver(start_plugin(azure, rig, *args, **settings)))
+        )
+
+
+@pytest.fixture
+def plugin(start):
+    return start()

@@ -1,0 +1,215 @@
+"""The whole job: a real API server, the host or the chart's Pod, and the conformance harness."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import yaml
+
+import harness
+from clouds.azure import view
+from clouds.azure.plugin import INSIDE, spelled_out, start_plugin
+from clouds.azure.store import compute_id
+from clouds.core.faults import Failure, Fault
+from conformance.run import conform
+from e2e.deploy import chart
+from e2e.deploy.containers import Images, Pod
+from harness import HOST_RULES, eventually, has_taint, ingress, rule
+from tools import paths
+
+OUT_OF_SERVICE = "node.kubernetes.io/out-of-service"
+ROUTES = ("--cluster-cidr=10.244.0.0/16", "--node-monitor-period=200ms")
+
+
+@pytest.fixture
+def start_host(azure, cluster, rig):
+    def start(*args, **settings):
+        config = rig.write("azure.json", azure.config(**settings))
+        rules = [*HOST_RULES, rule("persistentvolumes", "get list watch patch")]
+        flags = ["--cloud-provider=azure", f"--cloud-config={config}", "--leader-elect=false"]
+        return rig.host(*flags, *args, identity=cluster.identity("azure-ccm", rules))
+
+    yield start
+    rig.close()
+
+
+def create_all(kube, items):
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(kube.create, items))
+
+
+def initialised(kube):
+    return not any(map(has_taint, kube.list("nodes")))
+
+
+def address_of(kube, name):
+    return eventually(lambda: ingress(kube.get("services", name)))[0]
+
+
+def test_everything_is_created_changed_and_deleted(azure, kube, start_host):
+    account = azure.account
+    disk = account.add_disk("data", zones=["2"])
+    before = azure.snapshot()
+    start_host(*ROUTES, "--allocate-node-cidrs", "--controllers=*,volume-label-controller")
+    create_all(kube, [harness.node(each.name) for each in account.machines])
+    eventually(lambda: initialised(kube) and len(view.routes(azure)) == 4)
+    for machine in account.machines:
+        spec = kube.get("nodes", machine.name)["spec"]
+        assert spec["providerID"] == machine.provider_id
+        assert view.routes(azure)[spec["podCIDR"]] == machine.address
+
+    volume = {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"]}
+    volume["csi"] = {"driver": "disk.csi.azure.com", "volumeHandle": disk}
+    kube.create(
+        {
+            "apiVersion": "v1",
+            "kind": "PersistentVolume",
+            "metadata": {"name": "data"},
+            "spec": volume,
+        }
+    )
+    labels = eventually(lambda: kube.get("persistentvolumes", "data")["metadata"]["labels"])
+    assert labels["topology.kubernetes.io/zone"] == "eastus-2"
+
+    kube.create(harness.service("web"))
+    kube.create(harness.service("inside", annotations=spelled_out(INSIDE)))
+    public = address_of(kube, "web")
+    assert address_of(kube, "inside") == "10.0.0.100"
+    assert len(view.members_of(azure)) == len(view.members_of(azure, view.INTERNAL)) == 6
+    for name in ("web", "inside"):
+        kube.patch("services", name, {"spec": {"loadBalancerSourceRanges": ["192.0.2.0/24"]}})
+    wanted = {("Allow", "Tcp", "192.0.2.0/24", each, "80") for each in (public, "10.0.0.100")}
+    eventually(lambda: view.admitted(azure) == wanted)
+
+    for name in ("web", "inside"):
+        kube.delete("services", name)
+    eventually(lambda: not (kube.find("services", "web") or kube.find("services", "inside")))
+    for machine in account.machines:
+        kube.delete("nodes", machine.name)
+    eventually(lambda: azure.snapshot() == before)
+
+
+@pytest.mark.parametrize("failure", [Failure.DENIED, Failure.THROTTLED], ids=lambda f: f.value)
+def test_a_node_is_deleted_only_when_azure_says_that_it_is_gone(azure, kube, start_host, failure):
+    witness, _, doomed, _ = azure.account.machines
+    start_host(
+        "--node-monitor-period=200ms", "--node-not-found-grace=0s", "--configure-cloud-routes=false"
+    )
+    create_all(kube, [harness.node(each.name) for each in (witness, doomed)])
+    eventually(lambda: initialised(kube))
+    with azure.lock:
+        fault = azure.inject(Fault(failure, times=None))
+        azure.account.destroy(doomed)
+    kube.set_ready(doomed.name, "Unknown")
+    eventually(lambda: fault.fired >= 5)
+    assert kube.find("nodes", doomed.name)
+    azure.faults.clear()
+    eventually(lambda: kube.find("nodes", doomed.name) is None)
+    assert kube.find("nodes", witness.name)
+
+
+def test_the_chart_runs_it_as_a_sidecar(azure, cluster, kube, rig, request):
+    umask = os.umask(0o022)
+    request.addfinalizer(lambda: os.umask(umask))
+    values = yaml.safe_load((paths.ROOT / "deploy/manifests/values/azure.yaml").read_text())
+    values["apiServer"] = {"host": "127.0.0.1", "port": cluster.port}
+    values["serving"] = {"port": harness.free_port()}
+    values["extraArgs"] += ["--bind-address=127.0.0.1", "--node-monitor-period=200ms"]
+    metadata = {"name": "azure-cloud-provider", "namespace": "kube-system"}
+    data = {"cloud-config": azure.config()}
+    kube.create({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data})
+    release = chart.render(rig, values)
+    release.install(kube)
+    (rig.folder / "images").mkdir()
+    Pod(cluster, rig, Images(rig.folder / "images"), release.pod).wait_until_ready()
+
+    machine = azure.account.uniform
+    kube.create(harness.node(machine.name))
+    eventually(lambda: initialised(kube))
+    kube.create(harness.service("web"))
+    address = address_of(kube, "web")
+    assert view.admitted(azure) == {("Allow", "Tcp", "Internet", address, "80")}
+    azure.account.set_power(machine, "deallocated")
+    kube.set_ready(machine.name, "Unknown")
+    eventually(lambda: has_taint(kube.get("nodes", machine.name), OUT_OF_SERVICE))
+    rig.close()
+
+
+@pytest.mark.full
+def test_a_hundred_services_and_nodes(azure, kube, start_host):
+    scale_set = compute_id("virtualMachineScaleSets/pool")
+    machines = [azure.account.add_instance(scale_set, 100 + n) for n in range(100)]
+    by_address = {"loadBalancerBackendPoolConfigurationType": "nodeIP"}
+    host = start_host(*ROUTES, routeUpdateIntervalInSeconds=None, **by_address)
+    host.wait_until(lambda: azure.calls_to("get routetables"), "the first look at the routes")
+    create_all(
+        kube, [harness.node(m.name, pod_cidrs=[f"10.244.{n}.0/24"]) for n, m in enumerate(machines)]
+    )
+    create_all(kube, [harness.service(f"web-{n}") for n in range(100)])
+    eventually(
+        lambda: sum(bool(ingress(each)) for each in kube.list("services")) == 100, timeout=100
+    )
+    eventually(lambda: len(view.routes(azure)) == 100)
+    assert len(view.admitted(azure)) == 100
+    kinds = ("loadbalancers", "networksecuritygroups", "routetables")
+    balancer, group, table = writes = [len(azure.calls_to(f"put {kind}")) for kind in kinds]
+    print(dict(zip(kinds, writes, strict=True)))
+    assert (balancer <= 10, group <= 10, table <= 5) == (True, True, True), writes
+
+
+@pytest.mark.full
+def test_a_thousand_nodes_join(azure, kube, start_host):
+    sets = [azure.account.add_scale_set(f"s{index}") for index in range(5)]
+    machines = [azure.account.add_instance(sets[n % 5], n) for n in range(1000)]
+    start_host("--configure-cloud-routes=false")
+    create_all(kube, [harness.node(each.name) for each in machines])
+    eventually(lambda: initialised(kube), timeout=100)
+    print(len(azure.calls), "requests")
+    assert len(azure.calls) <= 60
+
+
+@pytest.mark.parametrize(
+    "annotations",
+    [pytest.param({}, id="public"), pytest.param(INSIDE, id="internal", marks=pytest.mark.full)],
+)
+def test_conformance(azure, rig, annotations):
+    account = azure.account
+    account.set_power(account.available, "deallocated")
+    instances = [{"name": each.name, "providerID": each.provider_id} for each in account.machines]
+    instances[1]["state"] = "stopped"
+    csi = {"source": "csi", "driver": "disk.csi.azure.com"}
+    fixture = {
+        "instances": instances,
+        "absentProviderID": f"azure://{compute_id('virtualMachines/gone-#####')}",
+        "malformedProviderID": "azure:///subscriptions",
+        "loadBalancer": {
+            "annotations": spelled_out(annotations),
+            "invalidAnnotations": spelled_out({"load-balancer-tcp-idle-timeout": "1"}),
+        },
+        "routes": {"cidrs": ["10.244.1.0/24", "10.244.2.0/24", "fd10::/64"]},
+        "volumes": [
+            {
+                **csi,
+                "id": account.add_disk("data", zones=["2"]),
+                "zones": ["eastus-2"],
+                "region": "eastus",
+            },
+            {**csi, "id": compute_id("disks/gone"), "absent": True},
+        ],
+    }
+
+    def outage(begins):
+        azure.faults[:] = [Fault(Failure.DENIED, times=None)] if begins else []
+
+    plugin = start_plugin(azure, rig)
+    plugin.close()
+    flags = ["--nodes=200"]
+    conform(
+        rig,
+        fixture,
+        plugin.socket,
+        *flags,
+        command=plugin.command,
+        resources=azure.snapshot,
+        outage=outage,
+    )

@@ -1,0 +1,1 @@
+"""cloud-provider-azure behind the bridge."""
