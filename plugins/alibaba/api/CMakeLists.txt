@@ -1,0 +1,1 @@
+hawser_library(hawser_alibaba_api DEPS hawser_cloud PRIVATE_DEPS OpenSSL::Crypto)

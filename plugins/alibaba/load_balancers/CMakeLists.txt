@@ -1,0 +1,1 @@
+hawser_library(hawser_alibaba_load_balancers DEPS hawser_alibaba_api)

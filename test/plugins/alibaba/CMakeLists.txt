@@ -1,0 +1,1 @@
+hawser_test(alibaba_test DEPS hawser_alibaba_load_balancers hawser_cloud_test_support)
