@@ -113,14 +113,32 @@ absl::StatusOr<Cluster::Census> Cluster::ListVpc(const sdk::CallContext& context
   return census;
 }
 
+absl::StatusOr<Instances> Cluster::Recall(const sdk::CallContext& context,
+                                          const std::set<std::string>& addresses) const {
+  const auto census = last_census_.Get();
+  if (census == nullptr || addresses.size() <= kValuesPerFilter) return Instances();
+  std::set<std::string> ids;
+  for (const std::string& address : addresses) {
+    if (census->by_address.contains(address)) ids.insert(census->by_address.at(address).id);
+  }
+  HAWSER_ASSIGN_OR_RETURN(const Instances current, InstancesById(context, ids));
+  Instances found;
+  for (const auto& [id, instance] : current) {
+    if (!instance.destroyed()) IndexByAddress(instance, config.vpc_id, found);
+  }
+  return found;
+}
+
 absl::StatusOr<Instances> Cluster::InstancesByAddress(
     const sdk::CallContext& context, const std::set<std::string>& addresses) const {
-  Instances found;
+  HAWSER_ASSIGN_OR_RETURN(Instances found, Recall(context, addresses));
   std::set<std::string> left = addresses;
+  for (const auto& [address, instance] : found) left.erase(address);
   // A filter takes so few addresses that listing the whole VPC is soon cheaper.
-  if (const size_t queries = addresses.size() / kValuesPerFilter; queries > 2) {
+  if (const size_t queries = left.size() / kValuesPerFilter; queries > 2) {
     HAWSER_ASSIGN_OR_RETURN(const auto census,
                             census_.Get(context, [&] { return ListVpc(context, queries); }));
+    last_census_.Set(census);
     for (const std::string& address : addresses) {
       const auto entry = census->by_address.find(address);
       if (entry != census->by_address.end()) found.insert(*entry);

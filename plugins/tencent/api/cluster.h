@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 
+#include "hawser/cloud/latest.h"
 #include "hawser/cloud/shared_cache.h"
 #include "hawser/cloudprovider/v1/instances.pb.h"
 #include "plugins/tencent/api/client.h"
@@ -74,11 +75,16 @@ class Cluster {
     bool complete = false;
   };
 
+  // Those instances that the last listing showed at these addresses, and that are still there.
+  absl::StatusOr<Instances> Recall(const sdk::CallContext& context,
+                                   const std::set<std::string>& addresses) const;
   absl::StatusOr<Census> ListVpc(const sdk::CallContext& context, size_t max_pages) const;
   absl::StatusOr<std::vector<Instance>> Query(const sdk::CallContext& context, Json params) const;
 
   // Shared only by calls that overlap: an address can pass to another instance.
   mutable cloud::SharedValue<Census> census_{absl::ZeroDuration()};
+  // Says which ids to ask for, and is never an answer itself.
+  mutable cloud::Latest<const Census> last_census_;
 };
 
 }  // namespace hawser::tencent

@@ -105,10 +105,23 @@ def test_a_few_nodes_do_not_list_a_large_vpc(cloud, plugin):
     assert len(cloud.calls) == 4
 
 
+def test_a_later_batch_takes_one_call_and_sees_a_reused_address(cloud, plugin, instances):
+    cloud.account.add_instances(297)
+    plugin.get_instances([node(each.address) for each in instances[:100]])
+    asked, before = [node(each.address) for each in instances[100:200]], len(cloud.calls)
+    plugin.get_instances(asked)
+    assert len(cloud.calls) == before + 1
+
+    (successor,) = cloud.account.add_instances(1)
+    successor.address, instances[100].state = instances[100].address, "TERMINATING"
+    assert plugin.get_instances(asked)[successor.address].provider_id == successor.provider_id
+
+
 def test_a_list_that_shifts_between_pages_hides_no_instance(cloud, plugin, instances):
     cloud.account.add_instances(147)
     asked = [node(each.address) for each in instances[1:]]
     plugin.get_instances(asked)
+    plugin.restart()
     del instances[0]
     cloud.inject(Fault(Failure.STALE))  # The first page is from before, and the second from after.
     found = plugin.get_instances(asked)
