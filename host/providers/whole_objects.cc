@@ -13,25 +13,35 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
-constexpr absl::Duration kFirstListLimit = absl::Seconds(10);
-// How far these caches may lag behind the ones that the request was made from.
-constexpr absl::Duration kLagLimit = absl::Seconds(1);
+// How long a call waits for the first list, and for these caches to catch up with their sources.
+constexpr absl::Duration kCatchUpLimit = absl::Seconds(10);
 constexpr absl::Duration kLookAgainAfter = absl::Milliseconds(10);
 
-template <typename Object>
-bool FillOne(Object& object, const kube::Store<kube::WholeObject>& store, absl::string_view ns) {
+// Returns false while the whole object is behind `source`: the plugin would apply an old spec, and
+// the host would take the new one for done. An object that has been deleted goes without.
+template <typename Object, typename T>
+bool FillOne(Object& object, const std::string& key, const kube::Store<kube::WholeObject>& store,
+             const kube::Store<T>* source, const std::string& source_key) {
   if (!object.json().empty()) return true;
-  const auto whole = store.Find(absl::StrCat(ns, "/", object.name()), object.uid());
+  const auto whole = store.Find(key, object.uid());
+  const auto cached = source == nullptr ? nullptr : source->Find(source_key, object.uid());
+  if (cached != nullptr && (whole == nullptr || whole->version.value < cached->version.value)) {
+    return false;
+  }
   if (whole != nullptr) object.set_json(whole->json);
-  return whole != nullptr;
+  return true;
 }
 
-// Returns whether every Node and Service within the message was found.
+// Returns whether no Node or Service within the message is still to be filled.
 // NOLINTNEXTLINE(misc-no-recursion): requests nest three deep.
 bool FillAll(Message& message, const WholeObjects& objects) {
-  if (auto* node = dynamic_cast<pb::Node*>(&message)) return FillOne(*node, objects.nodes, "");
+  if (auto* node = dynamic_cast<pb::Node*>(&message)) {
+    return FillOne(*node, absl::StrCat("/", node->name()), objects.nodes, objects.node_source,
+                   node->name());
+  }
   if (auto* service = dynamic_cast<pb::Service*>(&message)) {
-    return FillOne(*service, objects.services, service->namespace_());
+    const std::string key = absl::StrCat(service->namespace_(), "/", service->name());
+    return FillOne(*service, key, objects.services, objects.service_source, key);
   }
   const google::protobuf::Reflection& reflection = *message.GetReflection();
   std::vector<const FieldDescriptor*> fields;
@@ -49,17 +59,22 @@ bool FillAll(Message& message, const WholeObjects& objects) {
 
 }  // namespace
 
-// An object that never turns up has been deleted, and goes without.
 Task<absl::Status> WholeObjectsPlugin::Fill(Message& request) {
   if (objects_.watch) std::exchange(objects_.watch, nullptr)();
-  absl::Time limit = executor_.Now() + kFirstListLimit;
-  for (const kube::Store<kube::WholeObject>* store : {&objects_.nodes, &objects_.services}) {
-    while (!store->synced() && executor_.Now() < limit) co_await Sleep(executor_, kLookAgainAfter);
-    if (!store->synced()) co_return Annotate(store->health(), "whole objects cannot be read");
-  }
-  limit = executor_.Now() + kLagLimit;
-  while (!FillAll(request, objects_) && executor_.Now() < limit) {
+  const std::string start_id = description()->start_id();
+  const absl::Time limit = executor_.Now() + kCatchUpLimit;
+  while (!objects_.nodes.synced() || !objects_.services.synced() || !FillAll(request, objects_)) {
+    if (executor_.Now() >= limit) {
+      absl::Status why = objects_.nodes.health();
+      why.Update(objects_.services.health());
+      why.Update(absl::UnavailableError("their watch has fallen behind"));
+      co_return Annotate(why, "whole objects cannot be read");
+    }
     co_await Sleep(executor_, kLookAgainAfter);
+  }
+  // The caller has checked the sight of the process that there was, and not of its successor.
+  if (description()->start_id() != start_id) {
+    co_return absl::UnavailableError(absl::StrCat("plugin ", name(), " has restarted meanwhile"));
   }
   co_return absl::OkStatus();
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "host/kube/model/objects.h"
 #include "host/kube/model/store.h"
 #include "host/kube/model/whole_object.h"
 #include "host/providers/plugin.h"
@@ -17,6 +18,10 @@ struct WholeObjects {
   kube::Store<kube::WholeObject> services;
   // Starts both watches. It is called at most once.
   std::function<void()> watch;
+  // The caches that requests are made from, which these may lag behind. Null if requests come from
+  // a copy that is older than both watches.
+  const kube::Store<kube::Node>* node_source = nullptr;
+  const kube::Store<kube::Service>* service_source = nullptr;
 };
 
 // Adds `json` to the Nodes and Services in the calls of a plugin that asks for it. The calls of any

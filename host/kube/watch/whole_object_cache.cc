@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "absl/strings/numbers.h"
+
 #include "hawser/base/status.h"
 #include "host/kube/wire/json.h"
 
@@ -13,6 +15,10 @@ absl::StatusOr<WholeObject> WholeObjectCache::Read(absl::string_view text) const
                     .name = wire::TextAt(object, {"metadata", "name"}),
                     .uid = wire::TextAt(object, {"metadata", "uid"})};
   if (whole.name.empty()) return absl::DataLossError("an object has no name");
+  if (!absl::SimpleAtoi(wire::TextAt(object, {"metadata", "resourceVersion"}),
+                        &whole.version.value)) {
+    return absl::DataLossError("an object's resource version is not a number");
+  }
   // The items of a list do not say what they are.
   object["apiVersion"] = "v1";
   object["kind"] = kind_;
