@@ -115,9 +115,11 @@ Task<Next> ServiceSync::Ensure(const Attempt& attempt, const Assignment& assignm
                                   FailedAnswer(marked));
   }
   progress.history = {.owner = assignment.plugin};
-  // Time has passed. Nothing is sent for an old spec, or once deletion has begun.
+  // Time has passed. Nothing is sent for an old spec, or once deletion has begun, or without the
+  // endpoints that a plugin which was upgraded meanwhile asks for.
   const ServicePtr current = services_.Find(service.key(), service.uid);
-  if (current == nullptr || !SameInputs(service, *current)) {
+  if (current == nullptr || !SameInputs(service, *current) ||
+      WantsEndpoints(provider.plugin, service) != spec.service().has_endpoints()) {
     progress.tried = nullptr;
     co_return Next::After(absl::ZeroDuration());
   }

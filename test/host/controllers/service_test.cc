@@ -136,6 +136,24 @@ TEST_F(ServiceTest, AServiceThatVanishesIsCleanedUpEvenIfItsPluginWasDown) {
   EXPECT_EQ(a.delete_calls, 1);
 }
 
+TEST_F(ServiceTest, AnEnsureThatWaitedOutAnUpgradeCarriesWhatTheNewPluginAsksFor) {
+  Lead();
+  a.ensure_calls.clear();
+  a.Stop();
+  EditService("web", [](kube::Service& service) { service.annotations = {{"pods", ""}}; });
+  Run();
+  a.declared.mutable_inputs()->add_endpoints()->set_annotation("pods");
+  a.Start();
+  Run();
+  EXPECT_THAT(a.ensure_calls, IsEmpty());
+
+  cluster.slice_cache.BeginList();
+  cluster.slice_cache.EndList();
+  Run();
+  ASSERT_THAT(a.ensure_calls, SizeIs(1));
+  EXPECT_TRUE(a.ensure_calls[0].load_balancers(0).service().has_endpoints());
+}
+
 TEST_F(ServiceTest, EndpointsThatCannotBeReadAreNeverSentAsEmpty) {
   a.declared.mutable_inputs()->add_endpoints()->set_annotation("pods");
   Lead();
