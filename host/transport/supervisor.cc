@@ -123,7 +123,7 @@ std::vector<std::string> Supervisor::StopHolding() {
   return std::exchange(held_, {});
 }
 
-Task<absl::Status> Supervisor::Start(Plugin& plugin) {
+Task<absl::Status> Supervisor::Start(SocketPlugin& plugin) {
   HAWSER_CO_RETURN_IF_ERROR(Spawn());
   const Subscription subscription = plugin.OnChange([life = life_] { life->changed.Notify(); });
   co_await WaitAtMost(executor_, life_->changed.Wait(), kLongestDown);
@@ -145,7 +145,7 @@ Task<absl::Status> Supervisor::Start(Plugin& plugin) {
   co_return status;
 }
 
-Task<> Supervisor::Supervise(Plugin& plugin) {
+Task<> Supervisor::Supervise(SocketPlugin& plugin) {
   for (int failures = 1; !stopping_; ++failures) {
     const absl::Time started = executor_.Now();
     const std::shared_ptr<Life> life = life_;
@@ -153,9 +153,10 @@ Task<> Supervisor::Supervise(Plugin& plugin) {
       LogInfo("Started plugin", {{"plugin", plugin.name()}, {"pid", child_->pid()}});
     }
     while (child_ != nullptr && !life->exit.has_value()) {
-      // No probe watches a child as one would a sidecar.
-      if (!plugin.health().ok() &&
-          executor_.Now() - std::max(started, plugin.down_since()) > kLongestDown) {
+      // No probe watches a child as one would a sidecar. One that only waits for its predecessor's
+      // Lease is sound, so this goes by the link.
+      if (!plugin.link().ok() &&
+          executor_.Now() - std::max(started, plugin.link_since()) > kLongestDown) {
         LogError("Killing the plugin, which has been down for a minute",
                  {{"plugin", plugin.name()}});
         child_->Send(SIGKILL);

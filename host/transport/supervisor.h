@@ -8,8 +8,8 @@
 #include "absl/synchronization/mutex.h"
 
 #include "hawser/base/task.h"
-#include "host/providers/plugin.h"
 #include "host/transport/child_process.h"
+#include "host/transport/socket_plugin.h"
 
 namespace hawser::host {
 
@@ -24,12 +24,13 @@ class Supervisor {
   Supervisor(Executor& executor, std::string folder, std::vector<std::string> argv);
   ~Supervisor();
 
+  [[nodiscard]] const std::string& folder() const { return folder_; }
   [[nodiscard]] std::string socket() const;
 
   // Starts the child, and returns once `plugin`, which is attached to socket(), is up. Fails, with
   // the child's own last words, if it exits first: its flags or config are wrong. After that, its
   // standard error goes to ours.
-  Task<absl::Status> Start(Plugin& plugin);
+  Task<absl::Status> Start(SocketPlugin& plugin);
   // Asks it to exit, and gives it a few seconds.
   Task<> Stop();
 
@@ -37,7 +38,7 @@ class Supervisor {
   absl::Status Spawn();
   void Relay(const std::string& line) ABSL_LOCKS_EXCLUDED(mutex_);
   std::vector<std::string> StopHolding() ABSL_LOCKS_EXCLUDED(mutex_);
-  Task<> Supervise(Plugin& plugin);
+  Task<> Supervise(SocketPlugin& plugin);
 
   Executor& executor_;
   const std::string folder_;

@@ -181,6 +181,27 @@ def test_a_plugin_gets_no_call_while_its_predecessor_holds_its_own_lease(
     assert lease(kube, "old")["holderIdentity"] == ""
 
 
+@pytest.mark.full
+def test_a_child_that_waits_for_its_predecessor_is_not_killed_as_stuck(
+    kube, rig, scripted, start_host
+):
+    plugin = scripted(predecessor_lease={"namespace": "kube-system", "name": "old"})
+    socket = plugin.flag.split("=", 2)[2]
+    child = rig.write(
+        "bin/hawser-linked", f'#!/bin/sh\nln -sf "{socket}" "${{1#--socket=}}"\nexec sleep 600\n'
+    )
+    child.chmod(0o755)
+    kube.create(foreign_lease("old", "upstream"))
+    path = f"{child.parent}:/usr/bin:/bin"
+    host = start_host("--cloud-provider=linked", *ENDLESS_LEASE, env={"PATH": path})
+    kube.create(service("web"))
+    wait_for_warning(kube, "web", "waits for the Lease kube-system/old")
+    (pid,) = host.children()
+
+    # A child is killed once it has been down for 60 s, which is looked at every 10 s.
+    consistently(lambda: host.children() == [pid], duration=72)
+
+
 def test_losing_the_predecessors_lease_stops_the_host(kube, scripted, start_host):
     plugin = scripted(predecessor_lease={"namespace": "kube-system", "name": "old"})
     host = start_host(plugin, *ENDLESS_LEASE)
