@@ -155,10 +155,7 @@ absl::Status Host::CachesHealth() const {
 void Host::CheckCapabilities(const Plugin& plugin, bool first) {
   const ControllerOptions& flags = options_.controllers;
   const pb::Capabilities& has = plugin.capabilities();
-  if (has.routes() && flags.enabled(Controller::kRoute) && flags.cluster_cidrs.empty()) {
-    const absl::Status missing = absl::InvalidArgumentError(
-        absl::StrCat("--cluster-cidr is needed, since plugin ", plugin.name(),
-                     " serves routes; set it, or set --configure-cloud-routes=false"));
+  if (const absl::Status missing = CheckClusterCidr(flags, plugin); !missing.ok()) {
     // An upgrade of one plugin must not take the host down.
     first ? End(missing) : LogError(missing.message());
     return;
@@ -254,6 +251,8 @@ void Host::Lead() {
       .events = [this](absl::string_view account, absl::string_view component)
           -> kube::EventRecorder& { return cluster_->recorder(account, component); }};
   cluster.volumes = &volumes_;
+  whole_objects_.node_source = &nodes_;
+  whole_objects_.service_source = &services_;
   whole_objects_.watch = [this] {
     cluster_->WatchWhole(whole_objects_.nodes, whole_objects_.services);
   };

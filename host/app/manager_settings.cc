@@ -1,6 +1,7 @@
 #include "host/app/manager_settings.h"
 
 #include "absl/random/random.h"
+#include "absl/strings/str_cat.h"
 
 namespace hawser::host {
 namespace {
@@ -71,6 +72,16 @@ ManagerSettings ManagerSettingsFrom(const Options& options, const std::vector<Pl
   }
   settings.volume = flags.enabled(Controller::kVolume);
   return settings;
+}
+
+absl::Status CheckClusterCidr(const ControllerOptions& flags, const Plugin& plugin) {
+  if (!plugin.capabilities().routes() || !flags.enabled(Controller::kRoute) ||
+      !flags.cluster_cidrs.empty()) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat("plugin ", plugin.name(),
+                   " serves routes: set --cluster-cidr, or --configure-cloud-routes=false"));
 }
 
 }  // namespace hawser::host

@@ -13,6 +13,7 @@
 #include "hawser/http/client.h"
 #include "hawser/http/url.h"
 #include "host/app/host.h"
+#include "host/ctl/interrupt.h"
 #include "host/ctl/kubeconfig_search.h"
 
 namespace hawser::host::ctl {
@@ -97,6 +98,7 @@ absl::Status Workbench::AttachPlugins() {
     HAWSER_ASSIGN_OR_RETURN(
         supervisor_,
         Supervisor::Create(loop_.executor(), providers.cloud_provider, ChildArguments(options())));
+    RemoveIfInterrupted(supervisor_->folder());
     attached.insert(attached.begin(), {providers.cloud_provider, supervisor_->socket()});
   } else if (providers.starts_child()) {
     attached.insert(attached.begin(), {providers.cloud_provider, process_->child_socket});

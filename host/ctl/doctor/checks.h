@@ -30,7 +30,4 @@ Task<Findings> CheckClouds(Executor& executor, const Options& options, std::vect
 // What of those can be told without the plugins. Pure.
 Findings CheckNodesAlone(const Options& options, const kube::Store<kube::Node>& nodes);
 
-// Fails if the host would refuse to start with this plugin.
-absl::Status CheckClusterCidr(const ControllerOptions& flags, const Plugin& plugin);
-
 }  // namespace hawser::host::ctl

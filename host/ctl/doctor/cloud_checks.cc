@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 
 #include "hawser/base/status.h"
+#include "host/app/manager_settings.h"
 #include "host/ctl/doctor/checks.h"
 #include "host/kube/model/names.h"
 #include "host/providers/providers.h"
@@ -167,16 +168,6 @@ Finding CheckPodCidrs(const ControllerOptions& flags, const kube::Store<kube::No
 }
 
 }  // namespace
-
-absl::Status CheckClusterCidr(const ControllerOptions& flags, const Plugin& plugin) {
-  if (!plugin.capabilities().routes() || !flags.enabled(Controller::kRoute) ||
-      !flags.cluster_cidrs.empty()) {
-    return absl::OkStatus();
-  }
-  return absl::InvalidArgumentError(
-      absl::StrCat("plugin ", plugin.name(),
-                   " serves routes: set --cluster-cidr, or --configure-cloud-routes=false"));
-}
 
 Task<Findings> CheckClouds(Executor& executor, const Options& options, std::vector<Plugin*> plugins,
                            kube::Store<kube::Node>& nodes) {

@@ -10,7 +10,6 @@
 #include "hawser/base/status.h"
 #include "host/app/manager_settings.h"
 #include "host/ctl/commands.h"
-#include "host/ctl/doctor/checks.h"
 #include "host/ctl/plan/manifest.h"
 #include "host/ctl/plan/planner.h"
 #include "host/ctl/plan/report.h"

@@ -1,6 +1,7 @@
 """`hawserctl plan`, against a real API server. The `plan` fixture checks the audit log."""
 
 import json
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -28,6 +29,7 @@ from harness import (
     has_taint,
     instance,
     node,
+    program,
     rule,
     service,
 )
@@ -264,6 +266,23 @@ def test_it_starts_the_plugin_as_the_host_does(kube, rig, plan):
     assert "Plugin is up" not in outcome.err
     assert not inventory.state_file.exists()
     assert "set --cluster-cidr" in plan(*flags).err
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_plan_leaves_no_folder_of_its_plugin(cluster, kube, rig, number):
+    inventory = rig.inventory([instance("a")], latency="1m")
+    kube.create(node("a"))
+    reader = cluster.identity("interrupted", [rule("nodes services", "list")])
+    flags = ("--cloud-provider=local", f"--cloud-config={inventory.path}", CIDR)
+    command = [program("hawserctl"), "plan", f"--kubeconfig={reader.kubeconfig}", *flags]
+    # A shell has its background jobs ignore SIGINT, and this run may be one.
+    tool = rig.spawn("plan", ["env", "--default-signal", *command], {"TMPDIR": str(rig.folder)})
+    (socket,) = tool.wait_until(lambda: list(rig.folder.glob("hawser-*/plugin.sock")), "a socket")
+
+    tool.signal(number)
+
+    assert tool.wait() == -number
+    assert not socket.parent.exists()
 
 
 @pytest.mark.parametrize(
