@@ -111,8 +111,8 @@ void DefineProviderFlags(FlagSet& flags, ProviderOptions& o) {
       .Placeholder("NAME");
   flags
       .Add("allow-untagged-cloud", &o.allow_untagged_cloud,
-           "Accepts a cloud whose resources carry no cluster id.")
-      .Deprecated("give the cloud's resources a cluster id");
+           "The host checks for no cluster id, and does not pass this flag on.")
+      .Deprecated("set a cluster id, or give the flag to a plugin that has it, with --plugin-arg");
 }
 
 void DefineControllerFlags(FlagSet& flags, CommandLine& line) {
@@ -133,15 +133,17 @@ void DefineControllerFlags(FlagSet& flags, CommandLine& line) {
 
   flags.Group("Nodes");
   flags.Add("concurrent-node-syncs", &o.concurrent_node_syncs,
-            "The most plugin calls at once that initialise Nodes. Unset, the host chooses.");
+            "The most joining Nodes that are written at once. Unset, the host chooses. Look-ups "
+            "are batched, within the limits that each plugin declares.");
   flags.Add("concurrent-node-status-updates", &o.concurrent_node_status_updates,
-            "The same for calls that refresh addresses. 0 follows `--concurrent-node-syncs`.");
+            "The same for Nodes that are refreshed. 0 follows `--concurrent-node-syncs`.");
   flags.Add("concurrent-node-lifecycle-syncs", &o.concurrent_node_lifecycle_syncs,
-            "The same for calls that check whether instances still exist.");
+            "The same for Nodes that are tainted as shut down, or deleted.");
   flags.Add("node-status-update-frequency", &o.node_status_update_frequency,
             "How often each Node's addresses are refreshed.");
   flags.Add("node-monitor-period", &o.node_monitor_period,
-            "How often the instances of Nodes that are not Ready are checked.");
+            "How often the instances of Nodes that are not Ready are checked. One that stays "
+            "as it is gets checked less often, down to about once in 12 periods.");
   flags.Add("node-not-found-grace", &o.node_not_found_grace,
             "How old a Node must be before it is deleted because the cloud cannot find its "
             "instance.");
@@ -160,7 +162,7 @@ void DefineControllerFlags(FlagSet& flags, CommandLine& line) {
 
   flags.Group("Services");
   flags.Add("concurrent-service-syncs", &o.concurrent_service_syncs,
-            "The most load balancer calls at once. Unset, the host chooses.");
+            "The most Services of one plugin that are worked on at once. Unset, the host chooses.");
   flags
       .AddArray("extra-load-balancer-class", &o.extra_load_balancer_classes,
                 "One more `loadBalancerClass` for the default plugin to serve. Repeatable.")
