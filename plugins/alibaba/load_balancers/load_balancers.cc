@@ -81,7 +81,8 @@ absl::Status Remove(const Cluster& cluster, sdk::CallContext& context, const pb:
   HAWSER_ASSIGN_OR_RETURN(Observed observed, ObserveForRemoval(cluster, context, own, had_ranges));
   const std::string own_id = observed.balancer.has_value() ? observed.balancer->id : "";
   if (reused.reused() && reused.reused_id == own_id) own.preserve = true;
-  if (!reused.reused() && kind != Kind::kApplication && own_id.empty() && !own.preserve) {
+  if (!reused.reused() && kind != Kind::kApplication && own_id.empty() && !own.preserve &&
+      HasFinalizer(service, own.dialect())) {
     // With that annotation gone, the listeners that name this Service are still its own.
     reused.reused_id = Lookup(service.labels(), kBalancerLabel);
     if (!reused.reused_id.starts_with(reused.classic() ? "lb-" : "nlb-")) reused.reused_id.clear();

@@ -1,0 +1,50 @@
+"""The simulated Alibaba Cloud, and hawser-alibaba running against it."""
+
+import pytest
+
+from clouds.alibaba.simulator import Alibaba
+from e2e.alibaba import world
+
+
+@pytest.fixture(scope="session")
+def alibaba_simulator():
+    simulator = Alibaba()
+    yield simulator
+    simulator.close()
+
+
+@pytest.fixture
+def cloud(alibaba_simulator):
+    """The seeded account, under the manual's policy."""
+    alibaba_simulator.reset()
+    alibaba_simulator.violations.clear()
+    yield alibaba_simulator
+    assert alibaba_simulator.violations == []
+
+
+@pytest.fixture
+def start_plugin(cloud, rig):
+    drivers = []
+
+    def start(*args, **options):
+        drivers.append(world.start(rig, cloud, *args, **options))
+        return drivers[-1]
+
+    yield start
+    for driver in drivers:
+        driver.close()
+
+
+@pytest.fixture
+def plugin(start_plugin):
+    return start_plugin()
+
+
+@pytest.fixture
+def nodes(cloud):
+    return world.nodes_of(cloud)
+
+
+@pytest.fixture(params=world.KINDS, ids=str)
+def kind(request):
+    return request.param
