@@ -22,7 +22,7 @@ bool IsName(absl::string_view text) {
 bool IsProject(absl::string_view text) {
   const auto allowed = [](char c) { return IsNameCharacter(c) || c == '.' || c == ':'; };
   return !text.empty() && text.size() <= 128 && absl::ascii_isalnum(text.front()) &&
-         absl::c_all_of(text, allowed);
+         absl::ascii_isalnum(text.back()) && absl::c_all_of(text, allowed);
 }
 
 bool IsZone(absl::string_view text) { return IsName(text) && absl::c_count(text, '-') >= 2; }

@@ -4,7 +4,9 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 
 #include "hawser/base/ip.h"
 #include "hawser/base/status.h"
@@ -118,6 +120,30 @@ absl::StatusOr<JsonView> CheckRequestedIp(const Goal& goal, const Observed& seen
   return holder;
 }
 
+// A rule that is deleted for the sake of one that the cloud then refuses is an outage.
+absl::Status CheckOtherUsers(const Goal& goal, const Observed& seen) {
+  const Spec& spec = *goal.spec;
+  const JsonView reserved = seen.Reservation(spec.requested_ip);
+  const bool may_share =
+      spec.kind == Kind::kExternal || reserved["purpose"].Text() == "SHARED_LOADBALANCER_VIP";
+  for (const std::string& user : reserved["users"].Texts()) {
+    if (KeyOf(user) == goal.names.Rule().Key()) continue;
+    const JsonView other = seen[Link::Parse(user).value_or(Link())];
+    const std::pair<std::string, std::string> ends = absl::StrSplit(other["portRange"].Text(), '-');
+    int first = 0;
+    int last = 0;
+    const bool overlaps = other["IPProtocol"].Text() == spec.protocol &&
+                          absl::SimpleAtoi(ends.first, &first) &&
+                          absl::SimpleAtoi(ends.second, &last) && first <= *spec.ports.rbegin() &&
+                          *spec.ports.begin() <= last;
+    if (may_share && other.exists() && !overlaps) continue;
+    return absl::InvalidArgumentError(absl::StrCat("spec.loadBalancerIP: ", spec.requested_ip,
+                                                   " is in use by ", KeyOf(user),
+                                                   overlaps ? ", on the same ports" : ""));
+  }
+  return absl::OkStatus();
+}
+
 Json RuleBody(const Goal& goal, const Frontend& frontend) {
   const Spec& spec = *goal.spec;
   Json body = {{"description", goal.names.Description()}, {"IPProtocol", spec.protocol}};
@@ -171,6 +197,7 @@ absl::StatusOr<Frontend> ChooseFrontend(const Goal& goal, const Observed& seen) 
   frontend.create =
       !frontend.keeps_ip || new_backend || rule["IPProtocol"].Text() != spec.protocol ||
       PresentPorts(rule) != WantedPorts(spec) || (ChangesAccess(spec, rule) && !goal.in_place);
+  if (frontend.create) HAWSER_RETURN_IF_ERROR(CheckOtherUsers(goal, seen));
   return frontend;
 }
 

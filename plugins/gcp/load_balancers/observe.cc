@@ -144,6 +144,10 @@ class Observer {
         seen_.reservations.push_back(item);
       }
     }
+    for (const std::string& user : seen_.Reservation(spec.requested_ip)["users"].Texts()) {
+      const Link other = goal_.cluster.Regional("forwardingRules", NameOf(user));
+      if (KeyOf(user) == other.Key()) HAWSER_RETURN_IF_ERROR(Read({other}));
+    }
     const bool moves = (!spec.subnet.empty() && spec.subnet != NameOf(rule["subnetwork"].Text())) ||
                        (!spec.requested_ip.empty() && spec.requested_ip != present);
     if (spec.kind != Kind::kInternal || goal_.home.legacy_network || !moves)

@@ -52,7 +52,7 @@ def test_a_config_as_people_save_it(gcp, check_config):
 
 def test_all_mistakes_are_reported_with_their_lines(check_config):
     mistakes = {
-        "project-id = My Project": "is not a project's id",
+        "project-id = lab.": "is not a project's id",
         "local-zone = us-central1": "is not a zone",
         "node-tags = a,b": "for several, repeat the key",
         "multizone = perhaps": "true",

@@ -40,16 +40,16 @@ def check(gcp, start_plugin, change, breakdown, **options):
 
     def arrange():
         plugin.forget_services()
-        addresses[:] = plugin.ensure(old, gcp.nodes[:2]).ingress if old else []
-        return plugin.ensuring(new, gcp.nodes[:2]) if new else plugin.deleting(old)
+        addresses[:] = plugin.ensure(old, gcp.nodes[:1]).ingress if old else []
+        return plugin.ensuring(new, gcp.nodes[:1]) if new else plugin.deleting(old)
 
     check_every_call_may_fail(gcp, plugin, arrange, breakdown, **options)
     assert gcp.named("addresses") == {}
     if not new:
         assert gcp.snapshot() == {}
     elif new.type == "LoadBalancer":
-        address = assert_serves(gcp, new, gcp.nodes[:2])
-        assert addresses == [address] or not old or change.startswith("to-")
+        address = assert_serves(gcp, new, gcp.nodes[:1])
+        assert addresses == [address] or not old or change in ("to-internal", "to-external")
 
 
 @pytest.mark.parametrize(

@@ -211,6 +211,19 @@ def test_the_users_address_is_used_and_never_released(gcp, plugin, kind):
     assert gcp.snapshot() == before
 
 
+@both_kinds
+def test_an_address_in_use_is_refused_before_the_rule_is_deleted(gcp, plugin, kind):
+    place = {"addressType": "INTERNAL", "subnetwork": f"{gcp.subnets}/nodes"}
+    mine = gcp.create("addresses", "mine", **(place if kind == "internal" else {}))["address"]
+    plugin.ensure(web(kind, "first", load_balancer_ip=mine), gcp.nodes)
+    plugin.ensure(web(kind), gcp.nodes)
+    with no_writes(gcp):
+        answer = plugin.ensure_once(web(kind, load_balancer_ip=mine), gcp.nodes)
+    assert f"{mine} is in use by" in answer.result.message
+    if kind == "external":
+        assert sync(gcp, plugin, web(kind, load_balancer_ip=mine, ports=[81])).ingress == [mine]
+
+
 def test_an_internal_address_need_not_be_reserved(gcp, plugin):
     assert sync(gcp, plugin, web("internal", load_balancer_ip="10.128.9.9")).ingress == [
         "10.128.9.9"
