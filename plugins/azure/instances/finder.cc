@@ -112,6 +112,8 @@ absl::StatusOr<Json> Finder::InScaleSets(const std::string& subscription, const 
 }
 
 absl::StatusOr<Json> Finder::ById(const MachineId& id) {
+  // Another plugin in the host may serve it. Asking would earn a lasting denial, and no answer.
+  if (!Same(id.subscription, arm_.config().subscription)) return Json();
   const std::string text = id.ToString();
   const auto listed = [&](bool fresh) {
     return id.scale_set.empty() ? InScaleSets(id.subscription, id.group, text, fresh)

@@ -50,7 +50,8 @@ class Finder {
   // With `current`, nothing that was read before the call counts.
   Finder(Listings& listings, const sdk::CallContext& context, int node_count, bool current);
 
-  // The VM with its instance view. Null only if Azure says so during this call.
+  // The VM with its instance view. Null only if Azure says so during this call, or if it is in
+  // another subscription.
   absl::StatusOr<Json> Machine(const pb::Node& node);
   // Its primary interface. One that cannot be found is an error.
   absl::StatusOr<Json> Interface(JsonView machine);

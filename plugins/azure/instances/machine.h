@@ -21,6 +21,9 @@ struct MachineId {
 
   // With the resource group in lower case, as providerIDs have it.
   [[nodiscard]] std::string ToString() const;
+  [[nodiscard]] bool IsInGroupOf(const Config& config) const {
+    return Same(subscription, config.subscription) && Same(group, config.resource_group);
+  }
 
   std::string subscription;
   std::string group;

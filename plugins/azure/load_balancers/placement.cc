@@ -109,8 +109,7 @@ absl::StatusOr<NameMap<std::string>> VmSetIds(Round& round) {
   NameMap<std::string> sets;
   for (const pb::Node& node : *round.nodes) {
     const std::optional<MachineId> id = MachineId::FromProviderId(node.provider_id());
-    if (!node.backend() || !id.has_value() || !Same(id->group, round.config.resource_group))
-      continue;
+    if (!node.backend() || !id.has_value() || !id->IsInGroupOf(round.config)) continue;
     if (!id->scale_set.empty()) {
       sets[node.name()] = WithoutSegments(id->ToString(), 2);
       continue;

@@ -45,7 +45,7 @@ NameSet MembersOf(JsonView pool) {
 // Where the Node's membership is written. Empty if its VM is gone, or is not the cluster's.
 absl::StatusOr<std::string> MemberFor(Round& round, const pb::Node& node) {
   const std::optional<MachineId> id = MachineId::FromProviderId(node.provider_id());
-  if (!id.has_value() || !Same(id->group, round.config.resource_group)) return "";
+  if (!id.has_value() || !id->IsInGroupOf(round.config)) return "";
   if (!id->scale_set.empty()) return id->ToString();
   HAWSER_RETURN_IF_ERROR(round.azure.Load(WithoutSegments(id->ToString(), 1)));
   HAWSER_ASSIGN_OR_RETURN(const auto machine, round.azure.Get(id->ToString()));

@@ -84,7 +84,7 @@ SCENARIOS = {
                 "probed",
                 ports=[80, 82, 83, 84],
             ),
-            service(NO_FLOATING, "direct", ports=[85]),
+            service(NO_FLOATING, "direct", ports=[85], ip_families=DUAL),
             service({"disable-load-balancer-nsg-rule": "true"}, "unguarded"),
         ],
         {"tags": "team=a"},

@@ -88,7 +88,7 @@ def test_public_services(azure, start):
         "-TCP-82": ("Https", 30080, "/tls", 6, 4),
     }
     assert list(built.rules("probed")) == ["-TCP-80", "-TCP-82", "-TCP-84"]
-    assert built.rules("direct", *keys) == {"-TCP-85": ("Tcp", 30085, False, 4, True)}
+    assert built.rules("direct", *keys)["-TCP-85"] == ("Tcp", 30085, False, 4, True)
     assert built.admitted(azure.account.plain.address) == {("Allow", "Tcp", "Internet", "30085")}
     assert built.admitted(built.ingress["unguarded"][0]) == set()
 

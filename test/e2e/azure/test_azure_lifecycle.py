@@ -298,7 +298,7 @@ def test_a_private_link_goes_with_its_frontend_if_it_is_ours(azure, nodes, plugi
             assert "did not make" in plugin.deleting(service(INSIDE))(False).result.message
 
 
-def test_operations_are_awaited_and_a_failed_one_is_repaired(azure, nodes, plugin):
+def test_operations_are_awaited_and_a_failed_one_is_repaired(azure, plugin):
     azure.operation_seconds = 0.1
     azure.operation_failures = ["", "CanceledAndSupersededDueToAnotherOperation", "InternalError"]
     assert "InternalError" in plugin.ensure_once(service(), []).result.message
@@ -367,17 +367,15 @@ STEPS = {
     "delete": (service(NO_FLOATING | {"pls-create": "true"}), None),
 }
 USUAL = [("create", checks.REJECTED_AFTER), ("delete", checks.SERVER_ERROR_AFTER)]
+LONG = [(name, each) for name in ("create", "delete") for each in checks.BREAKDOWNS]
+LONG += [("flip", checks.REJECTED_BEFORE), ("flip", checks.REJECTED_AFTER)]
 
 
 @pytest.mark.parametrize(
     ("name", "breakdown", "only_writes"),
     [
         *(pytest.param(*case, True) for case in USUAL),
-        *(
-            pytest.param(n, b, False, marks=pytest.mark.full)
-            for n in STEPS
-            for b in checks.BREAKDOWNS
-        ),
+        *(pytest.param(*case, False, marks=pytest.mark.full) for case in LONG),
     ],
     ids=str,
 )

@@ -4,7 +4,7 @@ import pytest
 
 from clouds.azure import view
 from clouds.azure.account import ROUTE_TABLE, SIZE
-from clouds.azure.store import GROUP, compute_id
+from clouds.azure.store import GROUP, SUBSCRIPTION, compute_id
 from clouds.core import objects
 from clouds.core.checks import (
     BREAKDOWNS,
@@ -64,6 +64,11 @@ def test_labels_and_other_forms_of_id(azure, plugin):
     assert found["avail-0"].zone == "0"
     assert found["bad"].result.failure_kind == pb.FAILURE_KIND_INVALID_INPUT
     assert found['odd"\n&/../plain-0'].state == pb.INSTANCE_STATE_NOT_FOUND
+
+
+def test_another_subscription_is_not_asked(azure, plugin):
+    elsewhere = objects.node("n", azure.account.plain.provider_id.replace(SUBSCRIPTION, "other"))
+    assert (states(plugin, [elsewhere]), azure.calls) == ({pb.INSTANCE_STATE_NOT_FOUND}, [])
 
 
 def test_power_states_and_destruction(azure, nodes, plugin):

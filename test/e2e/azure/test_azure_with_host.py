@@ -108,6 +108,20 @@ def test_a_node_is_deleted_only_when_azure_says_that_it_is_gone(azure, kube, sta
     assert kube.find("nodes", witness.name)
 
 
+def test_an_additional_address_stays_while_another_service_has_it(azure, kube, start_host):
+    """No load balancer shows such an address: only the host's list of other Services does."""
+    start_host("--configure-cloud-routes=false")
+    annotations = spelled_out({"additional-public-ips": "192.0.2.1"})
+    for name in ("a", "b"):
+        kube.create(harness.service(name, annotations=annotations))
+    _, kept = (address_of(kube, name) for name in ("a", "b"))
+    kube.delete("services", "a")
+    eventually(lambda: not kube.find("services", "a"))
+    assert {each[3] for each in view.admitted(azure)} == {kept, "192.0.2.1"}
+    kube.delete("services", "b")
+    eventually(lambda: view.admitted(azure) == set())
+
+
 def test_the_chart_runs_it_as_a_sidecar(azure, cluster, kube, rig, request):
     umask = os.umask(0o022)
     request.addfinalizer(lambda: os.umask(umask))
@@ -155,6 +169,12 @@ def test_a_hundred_services_and_nodes(azure, kube, start_host):
     balancer, group, table = writes = [len(azure.calls_to(f"put {kind}")) for kind in kinds]
     print(dict(zip(kinds, writes, strict=True)))
     assert (balancer <= 10, group <= 10, table <= 5) == (True, True, True), writes
+
+    for n in range(100):
+        kube.delete("services", f"web-{n}")
+    eventually(lambda: not any(map(ingress, kube.list("services"))), timeout=60)
+    assert (view.resources(azure, "publicipaddresses"), view.admitted(azure)) == ({}, set())
+    assert azure.read(view.PUBLIC) is None
 
 
 @pytest.mark.full
