@@ -1,0 +1,1 @@
+hawser_library(hawser_openstack_load_balancers DEPS hawser_openstack_api)

@@ -1,0 +1,61 @@
+#include "plugins/openstack/load_balancers/state.h"
+
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+
+#include "plugins/openstack/api/names.h"
+
+namespace hawser::openstack::lb {
+
+Features Features::Of(int minor, bool ovn) {
+  if (ovn) return {.tags = minor >= 5};
+  return {.timeouts = minor >= 1,
+          .tags = minor >= 5,
+          .flavors = minor >= 6,
+          .source_ranges = minor >= 12,
+          .zones = minor >= 14,
+          .http_monitor = true,
+          .http_monitor_on_udp = minor >= 16,
+          .proxy_v2 = minor >= 22};
+}
+
+Balancer Balancer::Of(Item item, const Names& names) {
+  const std::string name = item.name();
+  // Namespaces and Services have no "_" in their names, so only the cluster's part can differ.
+  const bool of_this_service =
+      absl::StartsWith(name, kServicePrefix) && absl::EndsWith(name, names.suffix);
+  Balancer balancer = {.owner = of_this_service || name == names.balancer || name == names.legacy,
+                       .created_here = absl::c_linear_search(item["tags"].Texts(), names.uid_tag),
+                       .own_tags = {names.balancer}};
+  if (of_this_service) balancer.own_tags.insert(name);
+  balancer.item = std::move(item);
+  return balancer;
+}
+
+bool Balancer::Tagged(const Item& part) const {
+  return absl::c_any_of(part["tags"].Texts(),
+                        [&](const std::string& tag) { return own_tags.contains(tag); });
+}
+
+bool Balancer::Owns(const Item& listener) const {
+  return Tagged(listener) || (owner && listener["tags"].Texts().empty());
+}
+
+cloud::StringSet Balancer::others() const {
+  cloud::StringSet tags;
+  for (const std::string& tag : item["tags"].Texts()) {
+    if (absl::StartsWith(tag, kServicePrefix) && !own_tags.contains(tag)) tags.insert(tag);
+  }
+  return tags;
+}
+
+bool HasAddress(const Item& port, const std::string& address, const std::string& subnet_id) {
+  return absl::c_any_of(port["fixed_ips"].Items(), [&](JsonView ip) {
+    return Canonical(ip["ip_address"].Text()) == address &&
+           (subnet_id.empty() || ip["subnet_id"].Text() == subnet_id);
+  });
+}
+
+}  // namespace hawser::openstack::lb

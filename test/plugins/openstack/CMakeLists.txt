@@ -1,0 +1,1 @@
+hawser_test(openstack_test DEPS hawser_openstack_load_balancers hawser_cloud_test_support)
