@@ -1,0 +1,169 @@
+"""The whole job: a real API server, the host, and hawser-openstack as its child."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import harness
+from clouds.core.checks import no_writes
+from clouds.core.faults import Failure, Fault
+from clouds.core.server import Reply
+from clouds.openstack.rigging import GROUPS, PREFIX, name_of
+from clouds.openstack.store import REGION
+from harness import HOST_RULES, eventually, has_taint, ingress, rule
+
+ZONE_LABEL = "topology.kubernetes.io/zone"
+
+
+@pytest.fixture
+def start_host(cloud, cluster, rig):
+    def started(*args):
+        rules = (*HOST_RULES, rule("persistentvolumes", "get list watch patch"))
+        return rig.host(
+            "--cloud-provider=openstack",
+            f"--cloud-config={rig.write('cloud.conf', cloud.config(GROUPS))}",
+            "--leader-elect=false",
+            "--configure-cloud-routes=false",
+            *args,
+            identity=cluster.identity("openstack-ccm", rules),
+        )
+
+    yield started
+    rig.close()
+
+
+def join(kube, account):
+    for index, machine in enumerate(account.machines):
+        kube.create(harness.node(machine.name, pod_cidrs=[f"10.244.{index}.0/24"]))
+    eventually(lambda: not any(map(has_taint, kube.list("nodes"))))
+
+
+def explained(kube, name, text):
+    eventually(
+        lambda: any(text in each["message"] for each in kube.events(name)),
+        f"an Event with {text!r}",
+    )
+
+
+def test_everything_is_created_changed_and_deleted(cloud, account, kube, start_host):
+    first, second, third = account.machines
+    empty = cloud.snapshot()
+    flags = ["--configure-cloud-routes", "--allocate-node-cidrs", "--cluster-cidr=10.244.0.0/16"]
+    flags += ["--node-monitor-period=500ms", "--node-not-found-grace=0s", "--controllers=*,volume"]
+    host = start_host(*flags)
+    join(kube, account)
+    node = kube.get("nodes", first.name)
+    assert node["spec"]["providerID"] == first.provider_id
+    assert node["metadata"]["labels"]["topology.kubernetes.io/region"] == REGION
+    assert [each["address"] for each in node["status"]["addresses"]] == first.addresses
+    eventually(lambda: len(cloud.snapshot()["routes"]) == 3)
+
+    source = {"driver": "cinder.csi.openstack.org", "volumeHandle": account.volume["id"]}
+    spec = {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "csi": source}
+    kube.create(
+        {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "data"}, "spec": spec}
+    )
+    eventually(
+        lambda: (
+            kube.get("persistentvolumes", "data")["metadata"].get("labels", {}).get(ZONE_LABEL)
+            == "disks-1"
+        )
+    )
+
+    kube.create(harness.service("web"))
+    assert eventually(lambda: ingress(kube.get("services", "web"))) == ["203.0.113.1"]
+    (balancer,) = cloud.store.all("loadbalancer")
+    assert (
+        kube.get("services", "web")["metadata"]["annotations"][PREFIX + "load-balancer-id"]
+        == balancer["id"]
+    )
+
+    def listener():
+        return cloud.snapshot()["balancers"][name_of()]["listeners"]["TCP:80"]
+
+    kube.patch("services", "web", {"spec": {"loadBalancerSourceRanges": ["192.0.2.0/24"]}})
+    with cloud.lock:
+        second.server["status"] = "SHUTOFF"
+        account.destroy(third)
+    del empty["ports"][third.port["name"]]
+    for machine in (second, third):
+        kube.set_ready(machine.name, "Unknown")
+    eventually(lambda: has_taint(kube.get("nodes", second.name), harness.SHUTDOWN_TAINT))
+    eventually(lambda: kube.find("nodes", third.name) is None)
+    eventually(lambda: len(listener()["members"]) == len(cloud.snapshot()["routes"]) == 2)
+    eventually(lambda: listener()["allowed_cidrs"] == ["192.0.2.0/24"])
+
+    host.stop()
+    with no_writes(cloud):
+        syncs = len(cloud.calls_to("GET listeners"))
+        start_host(*flags, "--drift-check-period=1s")
+        eventually(lambda: len(cloud.calls_to("GET listeners")) >= syncs + 2)
+    assert [each for each in kube.events("web") if each["type"] == "Warning"] == []
+
+    kube.delete("services", "web")
+    eventually(lambda: kube.find("services", "web") is None)
+    for machine in (first, second):
+        kube.delete("nodes", machine.name)
+    eventually(lambda: cloud.snapshot() == empty)
+
+
+def test_trouble_is_explained_and_deletes_no_node(cloud, account, kube, start_host):
+    first, alive, gone = account.machines
+    start_host("--node-monitor-period=200ms", "--node-not-found-grace=0s")
+    join(kube, account)
+
+    cloud.octavia.outcome = None
+    kube.create(harness.service("stuck"))
+    explained(kube, "stuck", "Octavia is working")
+    cloud.store.all("loadbalancer")[0]["updated_at"] = "2020-01-01T00:00:00"
+    explained(kube, "stuck", "has been PENDING_CREATE")
+    cloud.octavia.outcome = "ERROR"
+    kube.create(harness.service("broken"))
+    explained(kube, "broken", "ended in the state ERROR")
+
+    with cloud.lock:
+        account.destroy(gone)
+        body = b'{"computeFault": {"code": 500, "message": "The database is down."}}'
+        cloud.canned = dict.fromkeys(["GET servers/{id}", "GET servers/detail"], Reply(200, body))
+    for machine in (alive, gone):
+        kube.set_ready(machine.name, "Unknown")
+    kube.create(harness.node("late"))
+    explained(kube, "late", "an error inside HTTP 200: The database is down.")
+    # More than the plugin's own retries, so the host has had a failed answer and asked again.
+    asked = len(cloud.calls)
+    eventually(
+        lambda: sum(gone.server["id"] in each.request.path for each in cloud.calls[asked:]) > 4
+    )
+
+    with cloud.lock:
+        cloud.canned.clear()
+        cloud.keystone.tokens.clear()
+        cloud.inject(Fault(Failure.DENIED, action="POST auth/tokens", times=None))
+    kube.create(harness.node("later"))
+    explained(kube, "later", "logging in with an application credential")
+    assert len(kube.list("nodes")) == 5
+
+    # The same host does delete a Node once the cloud answers, and only the right one.
+    cloud.faults.clear()
+    eventually(lambda: kube.find("nodes", gone.name) is None)
+    assert kube.find("nodes", first.name) and kube.find("nodes", alive.name)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("with_ids", [True, False], ids=["by-provider-id", "by-name"])
+def test_a_thousand_nodes_take_at_most_thirty_calls(cloud, account, kube, start_host, with_ids):
+    machines = [account.add_machine() for _ in range(1000)]
+    nodes = [
+        harness.node(each.name, provider_id=each.provider_id if with_ids else "")
+        for each in machines
+    ]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(kube.create, nodes))
+    start_host()
+    eventually(
+        lambda: not kube.list("nodes", labelSelector=f"!{ZONE_LABEL}", limit="1"), timeout=400
+    )
+    eventually(lambda: not any(map(has_taint, kube.list("nodes"))))
+    calls = [call.action for call in cloud.calls if call.service != "identity"]
+    print(len(calls), "calls to Nova and Neutron:", *calls)
+    assert len(calls) <= 30
