@@ -1,4 +1,4 @@
-"""The host's Kubernetes client against a real API server: credentials, watches, Events, the Lease."""
+"""The Kubernetes client against a real API server: credentials, watches, Events, the Lease."""
 
 import base64
 import itertools
@@ -18,7 +18,7 @@ LEASE = ("leases", "cloud-controller-manager", "kube-system")
 
 
 def kubeconfig(cluster, rig, user=None, **server):
-    """Returns the flag for the host's own kubeconfig, with another user or other server settings."""
+    """Returns the flag for the host's kubeconfig, with another user or other server settings."""
     config = json.loads(cluster.host.kubeconfig.read_text())
     config["clusters"][0]["cluster"].update(server)
     if user is not None:
@@ -119,7 +119,8 @@ def test_an_exec_plugin_that_fails_at_first(cluster, kube, rig, sim, start_host)
 
     status = {"token": identity.token}
     rig.write(
-        "credential", json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": status})
+        "credential",
+        json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": status}),
     )
     initialize(kube, sim, "n1")
 
@@ -245,7 +246,12 @@ def test_a_watching_standby_takes_a_released_lease_and_keeps_the_rest(
     metadata = {"name": LEASE[1], "namespace": LEASE[2], **extras}
     spec = {"holderIdentity": "other", "leaseDurationSeconds": 3600, "leaseTransitions": 4}
     kube.create(
-        {"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": metadata, "spec": spec}
+        {
+            "apiVersion": "coordination.k8s.io/v1",
+            "kind": "Lease",
+            "metadata": metadata,
+            "spec": spec,
+        }
     )
     # It would not poll again within this test.
     slow = ("retry-period=10m", "renew-deadline=20m", "lease-duration=30m")
