@@ -143,6 +143,9 @@ const cloud::ConfigTable& ConfigKeys() {
 }
 
 absl::StatusOr<Config> ParseConfig(absl::string_view text) {
+  if (Trimmed(text).empty()) {
+    return absl::InvalidArgumentError("the file is empty; for the defaults, write \"Global: {}\"");
+  }
   cloud::ConfigFile file = cloud::ParseYamlConfig(text);
   // With the keys out of place, the cluster's resources would be sought under the wrong names.
   const bool has_global = std::any_of(file.entries.begin(), file.entries.end(), [](auto& entry) {

@@ -101,7 +101,7 @@ class Envelope:
                 for part in path:
                     node = node.setdefault(part, {})
                 node[last] = json.loads(value) if name == "ProxyProtocolV2Config" else value
-        tree = _with_lists(tree)
+        tree = dict(_with_lists(tree))
         if self.product == "sts":
             return tree
         typed = through_model(self.product, f"{self.action}Request", tree, parse=True)

@@ -68,6 +68,7 @@ def test_a_config_as_people_save_it_reads_the_same(check):
 def test_a_bad_config_or_flag_names_its_cause(check):
     keys = f"  accessKeyID: {KEY_ID}\n  accessKeySecret: {SECRET}\n"
     for text, flags, cause in (
+        ("\n", (), "cloud.yaml: the file is empty"),
         ("region: cn-hangzhou", (), "cloud.yaml: line 1: the keys must be indented"),
         ("Global:\n  region: a.example/", (), "cloud.yaml: line 2: region"),
         (f"{CLEAN}  accessKeySecret: {SECRET}", (), "accessKeyID is missing"),

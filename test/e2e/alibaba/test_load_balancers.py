@@ -2,9 +2,12 @@
 
 import pytest
 
+from clouds.alibaba.account import Instance
 from clouds.core.checks import (
-    BREAKDOWNS,
     REJECTED_AFTER,
+    REJECTED_BEFORE,
+    SERVER_ERROR_AFTER,
+    Breakdown,
     check_dry_run,
     check_every_call_may_fail,
     check_settled,
@@ -12,9 +15,22 @@ from clouds.core.checks import (
 )
 from clouds.core.faults import Failure, Fault
 from clouds.core.objects import node, port
-from e2e.alibaba.world import CLB, NLB, PODS, PREFIX, listener, only, pods, users_balancer, weights
+from e2e.alibaba.world import (
+    CLB,
+    NLB,
+    PODS,
+    PREFIX,
+    listener,
+    nodes_of,
+    only,
+    pods,
+    users_balancer,
+    weights,
+)
 from harness.stubs import pb
 
+CRASH = Breakdown(Failure.REJECTED, after_effect=True, crash=True)
+THOROUGH = (REJECTED_BEFORE, SERVER_ERROR_AFTER, CRASH)
 REUSABLE = pytest.mark.parametrize("kind", [CLB, NLB], ids=str)
 
 
@@ -50,7 +66,7 @@ def test_it_is_created_changed_and_deleted_as_planned(cloud, plugin, nodes, kind
     ("breakdown", "only_writes"),
     [
         (REJECTED_AFTER, True),
-        *(pytest.param(each, False, marks=pytest.mark.full) for each in BREAKDOWNS),
+        *(pytest.param(each, False, marks=pytest.mark.full) for each in THOROUGH),
     ],
     ids=str,
 )
@@ -197,3 +213,43 @@ def test_a_refused_public_clb_can_still_be_deleted(cloud, plugin, start_plugin, 
     assert "disablePublicSLB" in strict.ensure_once(CLB.service(), nodes).result.message
     strict.delete(CLB.service())
     assert cloud.account.balancers == {}
+
+
+def test_many_backends_go_in_batches(cloud, plugin, kind):
+    cloud.account.instances = {each.id: each for each in map(Instance, range(1, 131))}
+    web = kind.service()
+    plugin.ensure(web, nodes_of(cloud))
+    assert (len(weights(cloud)), len(cloud.calls_to("DescribeInstances"))) == (130, 2)
+    with no_writes(cloud):
+        plugin.ensure(web, nodes_of(cloud))
+    plugin.ensure(web, [])
+    assert weights(cloud) == {}
+
+
+def test_nothing_is_written_while_the_cloud_is_at_work(cloud, plugin, nodes):
+    plugin.ensure(NLB.service(), nodes)
+    only(cloud.account.balancers)["LoadBalancerStatus"] = "Configuring"
+    with no_writes(cloud):
+        assert plugin.ensure_once(NLB.service(ports=[81]), nodes).pending
+        assert plugin.deleting(NLB.service())(False).pending
+
+
+def test_another_kind_replaces_only_one_that_has_no_address(cloud, plugin, nodes):
+    plugin.ensure(CLB.service(), nodes)
+    with no_writes(cloud):
+        live = NLB.service(finalizers=[CLB.finalizer], ingress=[{"ip": "203.0.113.1"}])
+        assert "cannot become NLB" in plugin.ensure_once(live, nodes).result.message
+    update = plugin.ensure_once(NLB.service(finalizers=[CLB.finalizer]), nodes).result.update
+    assert (update.remove_finalizers, update.add_finalizers) == ([CLB.finalizer], [NLB.finalizer])
+    assert cloud.account.balancers == {}
+
+
+def test_the_configs_defaults_reach_new_resources(cloud, start_plugin, nodes):
+    config = cloud.config(serviceBackendType="eni", resourceGroupID="rg-1", clusterID=None)
+    web = NLB.service(endpoints=pods(11))
+    start_plugin(config=config).ensure(web, nodes)
+    group = only(cloud.account.groups)
+    assert group["ServerGroupName"] == "k8s.8080.TCP.web.default.clusterid"
+    assert group["ResourceGroupId"] == only(cloud.account.balancers)["ResourceGroupId"] == "rg-1"
+    start_plugin(config=config, env={"SERVICE_FORCE_BACKEND_ENI": "false"}).ensure(web, nodes)
+    assert only(cloud.account.groups)["ServerGroupName"] == "k8s.30080.TCP.web.default.clusterid"

@@ -4,7 +4,8 @@ import pytest
 
 from clouds.alibaba.account import REGION
 from clouds.core.checks import (
-    BREAKDOWNS,
+    REJECTED_BEFORE,
+    SERVER_ERROR_AFTER,
     check_dry_run,
     check_every_call_may_fail,
     check_settled,
@@ -133,7 +134,7 @@ def test_a_policy_without_the_batch_actions_will_do(cloud, plugin, nodes):
     assert hops(cloud) == {"10.244.2.0/24": "i-000002"}
 
 
-@pytest.mark.parametrize("breakdown", BREAKDOWNS, ids=str)
+@pytest.mark.parametrize("breakdown", [REJECTED_BEFORE, SERVER_ERROR_AFTER], ids=str)
 def test_any_route_call_may_fail(cloud, plugin, nodes, breakdown):
     def arrange():
         until_done(plugin.routing(nodes, creates=[route(1)]))
