@@ -1,10 +1,12 @@
 #include "plugins/openstack/instances/instances.h"
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -22,9 +24,6 @@ namespace {
 constexpr int kMostSingleLookups = 6;
 constexpr size_t kLookupsAtOnce = 8;
 
-// Nullopt means that there is none.
-using Lookup = absl::StatusOr<std::optional<Item>>;
-
 bool IsLabelValue(const std::string& text) { return !text.empty() && ZoneLabel(text) == text; }
 
 // Nova's filter for names is a regular expression.
@@ -37,44 +36,15 @@ std::string ExactPattern(const std::string& name) {
   return pattern + "$";
 }
 
-// Names ignore letter case, as they do in Nova's database: a Node's is in lower case.
-class ServerIndex {
- public:
-  explicit ServerIndex(Client::Items servers) {
-    for (Item& server : servers) {
-      const std::string id = server.id();
-      ids_by_name_[absl::AsciiStrToLower(server.name())].insert(id);
-      by_id_[id] = std::move(server);
-    }
-  }
-
-  [[nodiscard]] const Item* WithId(const std::string& id) const {
-    const auto found = by_id_.find(id);
-    return found == by_id_.end() ? nullptr : &found->second;
-  }
-
-  [[nodiscard]] Lookup Named(const std::string& name) const {
-    const auto found = ids_by_name_.find(absl::AsciiStrToLower(name));
-    if (found == ids_by_name_.end()) return std::optional<Item>();
-    if (found->second.size() == 1) return std::optional(by_id_.at(*found->second.begin()));
-    return absl::FailedPreconditionError(absl::StrCat(
-        "several servers are named ", QuotedExcerpt(name), ": ", cloud::FirstFew(found->second)));
-  }
-
- private:
-  std::map<std::string, Item> by_id_;
-  std::map<std::string, cloud::StringSet> ids_by_name_;
-};
-
 bool IsAnotherClouds(const pb::Node& node) {
   const std::string& id = node.provider_id();
   return !id.empty() && !absl::StartsWith(id, kScheme) && ServerOf(id).empty();
 }
 
 Lookup FindServer(Client& client, const sdk::CallContext& context, const pb::Node& node,
-                  const std::optional<ServerIndex>& all) {
+                  const ServerIndex* all) {
   if (node.provider_id().empty()) {
-    if (all.has_value()) return all->Named(node.name());
+    if (all != nullptr) return all->Named(node.name());
     HAWSER_ASSIGN_OR_RETURN(
         Client::Items servers,
         client.List(context, ServerDetails(), {{"name", ExactPattern(node.name())}}));
@@ -87,7 +57,7 @@ Lookup FindServer(Client& client, const sdk::CallContext& context, const pb::Nod
     return absl::InvalidArgumentError(absl::StrCat("providerID ", QuotedExcerpt(node.provider_id()),
                                                    " is not openstack://[REGION]/UUID"));
   }
-  if (const Item* listed = all.has_value() ? all->WithId(id) : nullptr) {
+  if (const Item* listed = all != nullptr ? all->WithId(id) : nullptr) {
     return std::optional(*listed);
   }
   // Absence from a listing proves nothing: Nova leaves out the servers of a cell that is down.
@@ -149,18 +119,14 @@ void FailInstance(const absl::Status& status, pb::Instance& instance) {
 absl::Status Instances::Get(Client& client, const sdk::CallContext& context,
                             const pb::GetInstancesRequest& request,
                             pb::GetInstancesResponse& response) {
-  std::optional<ServerIndex> all;
-  if (request.nodes_size() > kMostSingleLookups) {
-    HAWSER_ASSIGN_OR_RETURN(Client::Items listed, client.List(context, ServerDetails(), {}));
-    all.emplace(std::move(listed));
-  }
+  HAWSER_ASSIGN_OR_RETURN(const auto all, ListServers(client, context, request));
   for (const pb::Node& node : request.nodes()) response.add_instances()->set_node_name(node.name());
   std::vector<std::optional<Item>> servers(request.nodes_size());
   sdk::ParallelFor(servers.size(), kLookupsAtOnce, [&](size_t index) {
     const pb::Node& node = request.nodes(static_cast<int>(index));
     pb::Instance& instance = *response.mutable_instances(static_cast<int>(index));
     if (IsAnotherClouds(node)) return instance.set_state(pb::INSTANCE_STATE_NOT_MANAGED);
-    Lookup server = FindServer(client, context, node, all);
+    Lookup server = FindServer(client, context, node, all.get());
     if (!server.ok()) return FailInstance(server.status(), instance);
     instance.set_state(StateOf(*server));
     servers[index] = *std::move(server);
@@ -197,6 +163,29 @@ absl::Status Instances::Get(Client& client, const sdk::CallContext& context,
     }
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::shared_ptr<const ServerIndex>> Instances::ListServers(
+    Client& client, const sdk::CallContext& context, const pb::GetInstancesRequest& request) {
+  if (request.nodes_size() <= kMostSingleLookups) return nullptr;
+  bool fresh = false;
+  const auto load = [&]() -> absl::StatusOr<ServerIndex> {
+    fresh = true;
+    HAWSER_ASSIGN_OR_RETURN(Client::Items servers, client.List(context, ServerDetails(), {}));
+    return ServerIndex(std::move(servers));
+  };
+  // Another call's listing serves only to describe servers that it has, and never for a check.
+  if (request.purpose() != pb::PURPOSE_CHECK) {
+    HAWSER_ASSIGN_OR_RETURN(auto recent, recent_servers_.Get(context, load));
+    const auto is_listed = [&](const pb::Node& node) {
+      return node.provider_id().empty()
+                 ? recent->Named(node.name()).value_or(std::nullopt).has_value()
+                 : recent->WithId(ServerOf(node.provider_id())) != nullptr;
+    };
+    if (fresh || absl::c_all_of(request.nodes(), is_listed)) return recent;
+  }
+  HAWSER_ASSIGN_OR_RETURN(ServerIndex servers, load());
+  return std::make_shared<const ServerIndex>(std::move(servers));
 }
 
 absl::StatusOr<std::string> Instances::InstanceType(Client& client, const sdk::CallContext& context,

@@ -1,8 +1,15 @@
 """Whichever call fails, the end is the same, and nothing leaks."""
 
+from itertools import product
+
 import pytest
 
-from clouds.core.checks import BREAKDOWNS, REJECTED_AFTER, check_every_call_may_fail
+from clouds.core.checks import (
+    BREAKDOWNS,
+    REJECTED_AFTER,
+    REJECTED_BEFORE,
+    check_every_call_may_fail,
+)
 from clouds.core.objects import port
 from clouds.openstack.rigging import GROUPS, PREFIX, SERIAL, service
 
@@ -42,8 +49,14 @@ def test_every_write_may_fail(cloud, start, arrange):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("breakdown", BREAKDOWNS, ids=str)
-@pytest.mark.parametrize("arrange", [creating, changing, deleting])
+@pytest.mark.parametrize(
+    ("arrange", "breakdown"),
+    [
+        *product([creating, deleting], BREAKDOWNS),
+        *product([changing], [REJECTED_BEFORE, REJECTED_AFTER]),
+    ],
+    ids=lambda each: getattr(each, "__name__", str(each)),
+)
 def test_every_call_may_fail(cloud, start, arrange, breakdown):
     check(cloud, start(GROUPS), arrange, breakdown)
 

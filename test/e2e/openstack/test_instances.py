@@ -91,6 +91,18 @@ def test_a_batch_is_listed_and_absence_is_confirmed(cloud, account, ccm):
         ccm.driver.get_instances(account.nodes())
 
 
+def test_a_recent_listing_hides_no_new_server_and_no_change_from_a_check(account, ccm):
+    for _ in range(6):
+        account.add_machine()
+    ccm.driver.get_instances(account.nodes())
+    new = account.add_machine()
+    by_name = [objects.node(each.name) for each in account.machines]
+    assert ccm.driver.get_instances(by_name)[new.name].provider_id == new.provider_id
+    account.machines[0].server["status"] = "SHUTOFF"
+    checked = ccm.driver.get_instances(account.nodes()[:-1], pb.PURPOSE_CHECK)
+    assert checked["node-1"].state == pb.INSTANCE_STATE_STOPPED
+
+
 def test_types_and_zones_are_fit_for_labels(cloud, account, ccm):
     odd = cloud.store.add("flavor", {"name": "4 cores"})["id"]
     for flavor, expected in [
