@@ -207,6 +207,7 @@ def test_no_error_or_odd_answer_means_gone(kube, sim, start_host):
     sim.wait_for_checks("victim", count=2)
 
     assert names(kube, "nodes") == {"witness", "victim", *answers}
+    assert wait_for_event(kube, "victim", "FailedToCheckInstance", "is kept")["count"] == 1
     assert not any(has_taint(item, SHUTDOWN_TAINT) for item in kube.list("nodes"))
 
 

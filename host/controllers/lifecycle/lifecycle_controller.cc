@@ -53,6 +53,7 @@ LifecycleController::LifecycleController(const ControllerContext& context,
     : context_(context),
       settings_(settings),
       problems_(context.executor, context.events),
+      failures_(context.executor, context.events),
       writing_(context.executor, settings.concurrent_writes),
       pass_timer_(context.executor),
       queue_(context.executor,
@@ -85,6 +86,7 @@ void LifecycleController::NodeChanged(const NodePtr& before, const NodePtr& afte
   if (after == nullptr || kube::IsReady(*after)) {
     const kube::Node& node = after == nullptr ? *before : *after;
     suspects_.erase(node.name);
+    failures_.Clear(node.name);
     SetBlocked(node, {});
     if (after != nullptr && !PlanShutdownTaint(node, false, settings_.out_of_service).empty()) {
       queue_.Add(node.name);
@@ -130,6 +132,7 @@ Task<Next> LifecycleController::Reconcile(std::string name) {
   const NodePtr current = context_.nodes.Find(name, node->uid);
   const Verdict verdict = current == nullptr ? Verdict() : Decide(*current, facts);
   if (current != nullptr) SetBlocked(*current, verdict);
+  if (current != nullptr && !kube::IsReady(*current)) ReportFailure(*current, answers);
   if (verdict.kind == Verdict::Kind::kDelete) co_await Delete(node, facts);
   if (verdict.kind == Verdict::Kind::kShutDown)
     (co_await SetShutdownTaint(node, true)).IgnoreError();
@@ -177,6 +180,24 @@ void LifecycleController::PlanNextCheck(const std::string& name,
     wait = std::max(wait, RetryAfter(answer.instance.result()));
   }
   suspect.due = now + wait;
+}
+
+// One Event for a run of failures, whose messages often differ by no more than a request id.
+void LifecycleController::ReportFailure(const kube::Node& node,
+                                        const std::vector<InstanceAnswer>& answers) {
+  const auto failed = std::find_if(answers.begin(), answers.end(), [](const InstanceAnswer& each) {
+    return IsFailed(each.instance.result());
+  });
+  // Of a Node that is still joining, the node controller says the same.
+  if (failed == answers.end() || kube::IsUninitialized(node)) return failures_.Clear(node.name);
+  const auto known = failures_.all().find(node.name);
+  if (known != failures_.all().end() &&
+      context_.executor.WallNow() - known->second.since < Problems::kRemindAfter)
+    return;
+  failures_.Clear(node.name);
+  failures_.Warn(node.name, node.ref(), "FailedToCheckInstance",
+                 absl::StrCat("Its instance cannot be looked up, so the Node is kept: ",
+                              failed->instance.result().message()));
 }
 
 void LifecycleController::SetBlocked(const kube::Node& node, const Verdict& verdict) {

@@ -43,6 +43,7 @@ class LifecycleController final : public RunningController {
   void Pass();
   void PlanNextCheck(const std::string& name, const std::vector<InstanceAnswer>& answers,
                      const Verdict& verdict);
+  void ReportFailure(const kube::Node& node, const std::vector<InstanceAnswer>& answers);
   void SetBlocked(const kube::Node& node, const Verdict& verdict);
 
   Task<Next> Reconcile(std::string name);
@@ -52,7 +53,8 @@ class LifecycleController final : public RunningController {
 
   const ControllerContext context_;
   const LifecycleControllerSettings settings_;
-  Problems problems_;
+  Problems problems_;  // Deletions that are blocked.
+  Problems failures_;  // Checks that got no answer.
   std::map<std::string, Suspect> suspects_;
   Semaphore writing_;
   Timer pass_timer_;

@@ -8,7 +8,7 @@ _BACKENDS = r'[-+]cloud default/web: .*"backends"'
 
 PATTERNS = {
     "Warnings about Nodes": r"\+node \S+ event Warning "
-    r"(FailedToInitialize|InvalidLabel|NodeDeletionBlocked|PluginBlind) ",
+    r"(FailedToInitialize|InvalidLabel|FailedToCheckInstance|NodeDeletionBlocked|PluginBlind) ",
     "Invalid labels": r"\+node a: (addresses|label|providerID|event Normal Synced) "
     r"|-node a: taint .*/uninitialized",
     "Deleting Nodes": r"\+node a: (?!event)|-node a: event Normal DeletingNode ",
