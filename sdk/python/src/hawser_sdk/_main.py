@@ -49,8 +49,10 @@ def main(
             _serve_until_signal(name, version, create, options)
     except Exception as error:
         log.debug("Cannot run", exc_info=error)
-        print(f"hawser-{name}: {one_line(redact(_explain(error)))}", file=sys.stderr)
-        sys.exit(1)
+        print(f"hawser-{name}: {one_line(redact(_explain(error)))}", file=sys.stderr, flush=True)
+        sys.stdout.flush()
+        # A gRPC server that never started can hang the interpreter's own shutdown.
+        os._exit(1)
     sys.exit(0)
 
 
