@@ -87,20 +87,13 @@ def finalizers(kube: Kube, name: str) -> list[str]:
     return list(kube.get("services", name)["metadata"].get("finalizers", []))
 
 
-def events(kube: Kube, name: str | None = None) -> list[Object]:
-    """Leaves out what the API server says of its own allocation of addresses and ports."""
-    return [
-        e for e in kube.events(name) if not e["reportingComponent"].endswith("-repair-controller")
-    ]
-
-
 def warnings(kube: Kube, name: str | None = None) -> list[str]:
-    return [f"{e['reason']}: {e['message']}" for e in events(kube, name) if e["type"] == "Warning"]
+    return [f"{e['reason']}: {e['message']}" for e in kube.events(name) if e["type"] == "Warning"]
 
 
 def wait_for_event(kube: Kube, name: str | None, reason: str | None, text: str = "") -> Object:
     def look() -> Object:
-        seen = events(kube, name)
+        seen = kube.events(name)
         found = [e for e in seen if reason in (None, e["reason"]) and text in e["message"]]
         assert found, f"there are only {[(e['reason'], e['message']) for e in seen]}"
         return found[0]

@@ -6,7 +6,6 @@ from e2e.steps import (
     PROVIDER,
     ZONE,
     annotate,
-    events,
     finalizers,
     initialized_node,
     join,
@@ -109,7 +108,7 @@ def test_services_of_other_controllers_are_left_alone(kube, scripted, start_host
         assert finalizers(kube, name) == []
     assert {lb.name for lb in plugin.load_balancers.values()} == set(ours)
     assert versions(kube, "services", *before) == before
-    assert events(kube, "their-class") == []
+    assert kube.events("their-class") == []
 
 
 def test_unclassed_services_can_be_left_to_another_controller(kube, sim, start_host):

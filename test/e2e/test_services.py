@@ -4,7 +4,6 @@ from e2e.scripted import Hold, address
 from e2e.steps import (
     OWNER,
     annotate,
-    events,
     finalizers,
     is_listening,
     join,
@@ -66,7 +65,7 @@ def test_tcp_and_udp_flow_through_a_load_balancer_until_it_is_deleted(kube, rig,
     assert web["metadata"]["uid"] not in inventory.state_file.read_text()
     eventually(lambda: not is_listening(ip, tcp))
     wait_for_event(kube, "web", "DeletedLoadBalancer")
-    seen = events(kube, "web")
+    seen = kube.events("web")
     assert {(event["type"], event["reason"], event["message"]) for event in seen} == {
         ("Normal", "EnsuringLoadBalancer", "Ensuring load balancer"),
         ("Normal", "EnsuredLoadBalancer", "Ensured load balancer"),
@@ -266,7 +265,7 @@ def test_what_others_strip_from_a_service_is_restored(kube, sim, start_host):
 
 def test_drift_is_repaired_and_its_absence_is_silent(cluster, kube, sim, start_host):
     def event_count():
-        return sum(event["count"] for event in events(kube, "web"))
+        return sum(event["count"] for event in kube.events("web"))
 
     def wait_for_checks():
         goal = len(sim.calls("EnsureLoadBalancers")) + 3

@@ -160,10 +160,14 @@ class Kube:
         self.raw("DELETE", path_of(resource, name, namespace))
 
     def events(self, name: str | None = None, reason: str | None = None) -> builtins.list[Object]:
-        """Returns the Events about objects of this name, with this reason."""
+        """Returns the Events about objects of this name, with this reason.
+
+        It leaves out what the API server says of its own allocation of addresses and ports.
+        """
         fields = {"involvedObject.name": name, "reason": reason}
         selector = ",".join(f"{field}={value}" for field, value in fields.items() if value)
-        return self.list("events", fieldSelector=selector)
+        found = self.list("events", fieldSelector=selector)
+        return [e for e in found if not e["reportingComponent"].endswith("-repair-controller")]
 
     def set_ready(self, node: str, status: str) -> Object:
         """Sets a Node's Ready condition to "True", "False" or "Unknown"."""
