@@ -162,16 +162,18 @@ void SocketPlugin::Grant(absl::Time until) {
     session_->Grant(until);
 }
 
-Session::Call SocketPlugin::MakeCall(std::string method,
-                                     const google::protobuf::MessageLite& request,
+template <typename Request>
+Session::Call SocketPlugin::MakeCall(std::string method, const Request& request,
                                      const TraceContext& caller, Access access) const {
   const PluginLimits limits = LimitsOf(*this);
   const absl::Duration own = access == Access::kWrite ? limits.write_timeout : limits.read_timeout;
+  bool writes = access != Access::kRead;
+  if constexpr (requires { request.dry_run(); }) writes = writes && !request.dry_run();
   return {.method = std::move(method),
           .request = request.SerializeAsString(),
           .timeout = settings_.call_timeout > absl::ZeroDuration() ? settings_.call_timeout : own,
           .caller = caller,
-          .writes = access != Access::kRead};
+          .writes = writes};
 }
 
 // Not every plugin is fenced, and a host that thaws has calls queued ahead of the news of its loss.
@@ -208,25 +210,22 @@ Task<> SocketPlugin::Ensure(Session::Call call, std::shared_ptr<EnsureStream> st
 
 Future<absl::StatusOr<pb::GetInstancesResponse>> SocketPlugin::GetInstances(
     const pb::GetInstancesRequest& request, const TraceContext& caller) {
-  const bool writes = request.purpose() == pb::PURPOSE_INITIALIZE && !request.dry_run();
+  const bool writes = request.purpose() == pb::PURPOSE_INITIALIZE;
   return tasks_.Start(Unary<pb::GetInstancesResponse>(
       MakeCall("GetInstances", request, caller, writes ? Access::kInitialize : Access::kRead)));
 }
 
 std::shared_ptr<EnsureStream> SocketPlugin::EnsureLoadBalancers(
     const pb::EnsureLoadBalancersRequest& request, const TraceContext& caller) {
-  Session::Call call = MakeCall("EnsureLoadBalancers", request, caller, Access::kWrite);
-  call.writes = !request.dry_run();
   auto stream = std::make_shared<EnsureStream>();
-  tasks_.Spawn(Ensure(std::move(call), stream));
+  tasks_.Spawn(Ensure(MakeCall("EnsureLoadBalancers", request, caller, Access::kWrite), stream));
   return stream;
 }
 
 Future<absl::StatusOr<pb::DeleteLoadBalancerResponse>> SocketPlugin::DeleteLoadBalancer(
     const pb::DeleteLoadBalancerRequest& request, const TraceContext& caller) {
-  Session::Call call = MakeCall("DeleteLoadBalancer", request, caller, Access::kWrite);
-  call.writes = !request.dry_run();
-  return tasks_.Start(Unary<pb::DeleteLoadBalancerResponse>(std::move(call)));
+  return tasks_.Start(Unary<pb::DeleteLoadBalancerResponse>(
+      MakeCall("DeleteLoadBalancer", request, caller, Access::kWrite)));
 }
 
 Future<absl::StatusOr<pb::ListRoutesResponse>> SocketPlugin::ListRoutes(
@@ -243,9 +242,8 @@ Future<absl::StatusOr<pb::GetVolumeLabelsResponse>> SocketPlugin::GetVolumeLabel
 
 Future<absl::StatusOr<pb::ChangeRoutesResponse>> SocketPlugin::ChangeRoutes(
     const pb::ChangeRoutesRequest& request, const TraceContext& caller) {
-  Session::Call call = MakeCall("ChangeRoutes", request, caller, Access::kWrite);
-  call.writes = !request.dry_run();
-  return tasks_.Start(Unary<pb::ChangeRoutesResponse>(std::move(call)));
+  return tasks_.Start(
+      Unary<pb::ChangeRoutesResponse>(MakeCall("ChangeRoutes", request, caller, Access::kWrite)));
 }
 
 Future<absl::StatusOr<pb::GetMetricsResponse>> SocketPlugin::GetMetrics() {

@@ -73,8 +73,9 @@ class SocketPlugin final : public Plugin {
   // Returns whether the plugin came up or went down.
   bool UpdateHealth();
 
-  [[nodiscard]] Session::Call MakeCall(std::string method,
-                                       const google::protobuf::MessageLite& request,
+  // A dry run keeps the deadline of its `access`, but never counts as a write.
+  template <typename Request>
+  [[nodiscard]] Session::Call MakeCall(std::string method, const Request& request,
                                        const TraceContext& caller, Access access) const;
   [[nodiscard]] absl::Status Admit(const Session::Call& call) const;
   template <typename Response>
