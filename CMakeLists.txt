@@ -3,8 +3,10 @@ project(hawser VERSION 0.1.0 LANGUAGES C CXX)
 
 option(HAWSER_TESTS "Build the GoogleTest suites" OFF)
 option(HAWSER_WERROR "Treat warnings as errors" OFF)
+set(HAWSER_SANITIZER "" CACHE STRING "Build with a sanitizer: address or thread")
 
 include(cmake/Dependencies.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(proto)
