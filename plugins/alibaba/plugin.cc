@@ -1,6 +1,5 @@
 #include "plugins/alibaba/plugin.h"
 
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -10,10 +9,9 @@
 #include "hawser/base/log.h"
 #include "hawser/base/status.h"
 #include "hawser/base/text.h"
-#include "hawser/cloud/latest.h"
+#include "hawser/cloud/config_reloader.h"
 #include "hawser/cloud/shared_cache.h"
 #include "hawser/http/client.h"
-#include "hawser/server/config_watcher.h"
 #include "plugins/alibaba/api/credentials.h"
 #include "plugins/alibaba/instances.h"
 #include "plugins/alibaba/load_balancers/load_balancers.h"
@@ -35,6 +33,14 @@ absl::StatusOr<std::shared_ptr<cloud::ApiClient>> NewApiClient(http::ClientOptio
                                             cloud::ApiClientOptions{.provider = "alibaba"});
 }
 
+absl::Status CheckReload(const Config& running, const Config& next) {
+  if (running.raw_cluster_id == next.raw_cluster_id && running.region == next.region &&
+      running.vpc_id == next.vpc_id) {
+    return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError("a change of clusterID, region or vpcid needs a restart");
+}
+
 class AlibabaPlugin : public sdk::Plugin {
  public:
   AlibabaPlugin(Flags flags, cloud::Environment environment)
@@ -48,7 +54,7 @@ class AlibabaPlugin : public sdk::Plugin {
                             NewApiClient({.proxy = {.mode = http::ProxyOptions::Mode::kNone}}));
     metadata_ = std::make_shared<Metadata>(std::move(direct), endpoints_.metadata_url,
                                            flags_.metadata_tokens);
-    return watcher_.emplace(path, [this](absl::string_view text) { return Apply(text); }).Load();
+    return session_.Load(path);
   }
 
   [[nodiscard]] std::string EffectiveSettings() const override {
@@ -59,7 +65,7 @@ class AlibabaPlugin : public sdk::Plugin {
   }
 
   absl::Status Start() override {
-    watcher_->Start();
+    session_.Start();
     return absl::OkStatus();
   }
 
@@ -143,26 +149,15 @@ class AlibabaPlugin : public sdk::Plugin {
   }
 
  private:
-  absl::Status Apply(absl::string_view text) {
+  absl::StatusOr<std::shared_ptr<Session>> Open(const Config& config) const {
     auto session = std::make_shared<Session>();
-    HAWSER_ASSIGN_OR_RETURN(session->config, ParseConfig(text));
-    Config& config = session->config;
+    session->config = config;
     if (const std::string force = environment_.Get("SERVICE_FORCE_BACKEND_ENI"); !force.empty()) {
-      config.pod_backends = force == "true";
-    }
-    if (const std::shared_ptr<Session> old = session_.Get();
-        old != nullptr &&
-        (old->config.raw_cluster_id != config.raw_cluster_id ||
-         old->config.region != config.region || old->config.vpc_id != config.vpc_id)) {
-      return absl::InvalidArgumentError("a change of clusterID, region or vpcid needs a restart");
+      session->config.pod_backends = force == "true";
     }
     HAWSER_ASSIGN_OR_RETURN(session->credentials,
-                            ChooseCredentials(config, flags_, environment_, metadata_));
-    for (const std::string& warning : config.warnings) {
-      LogWarning("Part of the config has no effect", {{"detail", warning}});
-    }
-    session_.Set(std::move(session));
-    return absl::OkStatus();
+                            ChooseCredentials(session->config, flags_, environment_, metadata_));
+    return session;
   }
 
   absl::StatusOr<std::shared_ptr<const Cluster>> GetCluster(const sdk::CallContext& context) {
@@ -199,9 +194,11 @@ class AlibabaPlugin : public sdk::Plugin {
   Endpoints endpoints_;
   std::shared_ptr<cloud::ApiClient> api_;
   std::shared_ptr<Metadata> metadata_;
-  cloud::Latest<Session> session_;
   lb::LoadBalancers load_balancers_;
-  std::optional<sdk::ConfigWatcher> watcher_;
+  cloud::ConfigReloader<Config, Session> session_{
+      {.parse = ParseConfig, .check_change = CheckReload, .open = [this](const Config& config) {
+         return Open(config);
+       }}};
 };
 
 }  // namespace

@@ -1,16 +1,13 @@
 #include "plugins/aws/plugin.h"
 
-#include <optional>
 #include <string>
 #include <utility>
 
 #include "hawser/base/duration.h"
 #include "hawser/base/files.h"
-#include "hawser/base/log.h"
 #include "hawser/base/status.h"
-#include "hawser/cloud/latest.h"
+#include "hawser/cloud/config_reloader.h"
 #include "hawser/http/client.h"
-#include "hawser/server/config_watcher.h"
 #include "plugins/aws/instances/node_instances.h"
 #include "plugins/aws/load_balancers/load_balancers.h"
 #include "plugins/aws/routes/routes.h"
@@ -44,17 +41,14 @@ class AwsPlugin : public sdk::Plugin {
       : recipe_(std::move(recipe)), network_(std::move(network)) {}
 
   // The file is optional.
-  absl::Status Load(const std::string& path) {
-    if (path.empty()) return Apply("");
-    return watcher_.emplace(path, [this](absl::string_view text) { return Apply(text); }).Load();
-  }
+  absl::Status Load(const std::string& path) { return session_.Load(path); }
 
   [[nodiscard]] std::string EffectiveSettings() const override {
     return session_.Get()->Settings();
   }
 
   absl::Status Start() override {
-    if (watcher_.has_value()) watcher_->Start();
+    session_.Start();
     return absl::OkStatus();
   }
 
@@ -121,29 +115,18 @@ class AwsPlugin : public sdk::Plugin {
   }
 
  private:
-  absl::Status Apply(absl::string_view text) {
-    HAWSER_ASSIGN_OR_RETURN(const Config config, ParseConfig(text));
-    if (const std::shared_ptr<Session> running = session_.Get()) {
-      HAWSER_RETURN_IF_ERROR(CheckReload(running->config(), config));
-    }
-    for (const std::string& warning : config.warnings) {
-      LogWarning("Part of the config has no effect", {{"detail", warning}});
-    }
-    HAWSER_ASSIGN_OR_RETURN(auto session, Session::Create(config, recipe_, network_));
-    session_.Set(std::move(session));
-    return absl::OkStatus();
-  }
-
   absl::StatusOr<std::shared_ptr<const Cluster>> GetCluster(const sdk::CallContext& context) {
     return session_.Get()->GetCluster(context);
   }
 
   const Recipe recipe_;
   const Network network_;
-  cloud::Latest<Session> session_;
   NodeInstances instances_;
   LoadBalancers load_balancers_;
-  std::optional<sdk::ConfigWatcher> watcher_;
+  cloud::ConfigReloader<Config, Session> session_{
+      {.parse = ParseConfig, .check_change = CheckReload, .open = [this](const Config& config) {
+         return Session::Create(config, recipe_, network_);
+       }}};
 };
 
 }  // namespace

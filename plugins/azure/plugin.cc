@@ -4,9 +4,8 @@
 #include <utility>
 
 #include "hawser/base/duration.h"
-#include "hawser/cloud/latest.h"
+#include "hawser/cloud/config_reloader.h"
 #include "hawser/http/client.h"
-#include "hawser/server/config_watcher.h"
 #include "plugins/azure/credentials/tokens.h"
 #include "plugins/azure/instances/instances.h"
 #include "plugins/azure/load_balancers/load_balancers.h"
@@ -39,12 +38,10 @@ absl::Status CheckSamePlace(const Config& running, const Config& next) {
 
 class AzurePlugin : public sdk::Plugin {
  public:
-  AzurePlugin(const std::string& path, Transport transport, Transport direct)
-      : transport_(std::move(transport)),
-        direct_(std::move(direct)),
-        watcher_(path, [this](absl::string_view text) { return Apply(text); }) {}
+  AzurePlugin(Transport transport, Transport direct)
+      : transport_(std::move(transport)), direct_(std::move(direct)) {}
 
-  absl::Status Load() { return watcher_.Load(); }
+  absl::Status Load(const std::string& path) { return session_.Load(path); }
 
   [[nodiscard]] std::string EffectiveSettings() const override {
     const std::shared_ptr<Session> session = session_.Get();
@@ -61,7 +58,7 @@ class AzurePlugin : public sdk::Plugin {
   }
 
   absl::Status Start() override {
-    watcher_.Start();
+    session_.Start();
     return absl::OkStatus();
   }
 
@@ -123,26 +120,20 @@ class AzurePlugin : public sdk::Plugin {
   }
 
  private:
-  absl::Status Apply(absl::string_view text) {
-    HAWSER_ASSIGN_OR_RETURN(Config config, ParseConfig(text, environment_));
+  absl::StatusOr<std::shared_ptr<Session>> Open(const Config& config) const {
     HAWSER_RETURN_IF_ERROR(CheckIdentityFile(config.identity));
-    if (const std::shared_ptr<Session> running = session_.Get()) {
-      HAWSER_RETURN_IF_ERROR(CheckSamePlace(running->arm.config(), config));
-    }
-    for (const std::string& warning : config.warnings) {
-      LogWarning("Part of the config has no effect", {{"detail", warning}});
-    }
-    session_.Set(std::make_shared<Session>(std::move(config), transport_, direct_));
-    return absl::OkStatus();
+    return std::make_shared<Session>(config, transport_, direct_);
   }
 
   const cloud::Environment environment_ = cloud::Environment::OfProcess();
   const Transport transport_;
   const Transport direct_;
-  cloud::Latest<Session> session_;
   Routes routes_;
   LoadBalancers load_balancers_;
-  sdk::ConfigWatcher watcher_;
+  cloud::ConfigReloader<Config, Session> session_{
+      {.parse = [this](absl::string_view text) { return ParseConfig(text, environment_); },
+       .check_change = CheckSamePlace,
+       .open = [this](const Config& config) { return Open(config); }}};
 };
 
 }  // namespace
@@ -154,9 +145,8 @@ absl::StatusOr<std::unique_ptr<sdk::Plugin>> CreatePlugin(const sdk::PluginOptio
   HAWSER_ASSIGN_OR_RETURN(auto transport, http::Client::Create());
   HAWSER_ASSIGN_OR_RETURN(
       auto direct, http::Client::Create({.proxy = {.mode = http::ProxyOptions::Mode::kNone}}));
-  auto plugin =
-      std::make_unique<AzurePlugin>(options.cloud_config, std::move(transport), std::move(direct));
-  HAWSER_RETURN_IF_ERROR(plugin->Load());
+  auto plugin = std::make_unique<AzurePlugin>(std::move(transport), std::move(direct));
+  HAWSER_RETURN_IF_ERROR(plugin->Load(options.cloud_config));
   return plugin;
 }
 

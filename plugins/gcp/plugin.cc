@@ -1,14 +1,11 @@
 #include "plugins/gcp/plugin.h"
 
-#include <optional>
 #include <string>
 #include <utility>
 
 #include "hawser/base/duration.h"
-#include "hawser/base/log.h"
 #include "hawser/base/status.h"
-#include "hawser/cloud/latest.h"
-#include "hawser/server/config_watcher.h"
+#include "hawser/cloud/config_reloader.h"
 #include "plugins/gcp/endpoint_groups/endpoint_groups.h"
 #include "plugins/gcp/instances/nodes.h"
 #include "plugins/gcp/load_balancers/load_balancers.h"
@@ -69,17 +66,14 @@ class GcpPlugin : public sdk::Plugin {
       : flags_(std::move(flags)), environment_(std::move(environment)) {}
 
   // The file is optional.
-  absl::Status Load(const std::string& path) {
-    if (path.empty()) return Apply("");
-    return watcher_.emplace(path, [this](absl::string_view text) { return Apply(text); }).Load();
-  }
+  absl::Status Load(const std::string& path) { return session_.Load(path); }
 
   [[nodiscard]] std::string EffectiveSettings() const override {
     return session_.Get()->Settings();
   }
 
   absl::Status Start() override {
-    if (watcher_.has_value()) watcher_->Start();
+    session_.Start();
     return absl::OkStatus();
   }
 
@@ -161,19 +155,6 @@ class GcpPlugin : public sdk::Plugin {
   }
 
  private:
-  absl::Status Apply(absl::string_view text) {
-    HAWSER_ASSIGN_OR_RETURN(const Config config, ParseConfig(text));
-    if (const std::shared_ptr<Session> running = session_.Get()) {
-      HAWSER_RETURN_IF_ERROR(CheckReload(running->config(), config));
-    }
-    for (const std::string& warning : config.warnings) {
-      LogWarning("Part of the config has no effect", {{"detail", warning}});
-    }
-    HAWSER_ASSIGN_OR_RETURN(auto session, Session::Create(config, flags_, environment_));
-    session_.Set(std::move(session));
-    return absl::OkStatus();
-  }
-
   absl::StatusOr<std::shared_ptr<const Cluster>> GetCluster(const sdk::CallContext& context) {
     return session_.Get()->GetCluster(context);
   }
@@ -181,9 +162,11 @@ class GcpPlugin : public sdk::Plugin {
   const Flags flags_;
   const cloud::Environment environment_;
   const pb::ConfigMapInput cluster_id_input_ = lb::ClusterIdInput();
-  cloud::Latest<Session> session_;
   LoadBalancers load_balancers_;
-  std::optional<sdk::ConfigWatcher> watcher_;
+  cloud::ConfigReloader<Config, Session> session_{
+      {.parse = ParseConfig, .check_change = CheckReload, .open = [this](const Config& config) {
+         return Session::Create(config, flags_, environment_);
+       }}};
 };
 
 }  // namespace

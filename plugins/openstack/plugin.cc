@@ -5,13 +5,11 @@
 #include "absl/strings/str_cat.h"
 
 #include "hawser/base/duration.h"
-#include "hawser/base/log.h"
 #include "hawser/base/status.h"
 #include "hawser/base/text.h"
 #include "hawser/base/version.h"
-#include "hawser/cloud/latest.h"
+#include "hawser/cloud/config_reloader.h"
 #include "hawser/http/client.h"
-#include "hawser/server/config_watcher.h"
 #include "plugins/openstack/api/names.h"
 #include "plugins/openstack/instances/instances.h"
 #include "plugins/openstack/load_balancers/annotations.h"
@@ -35,11 +33,9 @@ absl::Status CheckReload(const Config& running, const Config& next) {
 
 class OpenStackPlugin : public sdk::Plugin {
  public:
-  OpenStackPlugin(const std::string& config_path, std::string user_agent)
-      : user_agent_(std::move(user_agent)),
-        watcher_(config_path, [this](absl::string_view text) { return Apply(text); }) {}
+  explicit OpenStackPlugin(std::string user_agent) : user_agent_(std::move(user_agent)) {}
 
-  absl::Status Load() { return watcher_.Load(); }
+  absl::Status Load(const std::string& path) { return client_.Load(path); }
 
   [[nodiscard]] std::string EffectiveSettings() const override {
     const std::shared_ptr<Client> client = client_.Get();
@@ -51,7 +47,7 @@ class OpenStackPlugin : public sdk::Plugin {
   }
 
   absl::Status Start() override {
-    watcher_.Start();
+    client_.Start();
     return absl::OkStatus();
   }
 
@@ -118,24 +114,22 @@ class OpenStackPlugin : public sdk::Plugin {
   }
 
  private:
-  absl::Status Apply(absl::string_view text) {
-    HAWSER_ASSIGN_OR_RETURN(Config config, ParseConfig(text, cloud::Environment::OfProcess()));
-    if (const std::shared_ptr<Client> running = client_.Get()) {
-      HAWSER_RETURN_IF_ERROR(CheckReload(running->config(), config));
-    }
-    for (const std::string& warning : config.warnings) {
-      LogWarning("Part of the config needs attention", {{"detail", warning}});
-    }
+  absl::StatusOr<std::shared_ptr<Client>> Open(const Config& config) const {
     HAWSER_ASSIGN_OR_RETURN(auto transport, http::Client::Create({.tls = config.account.tls}));
-    client_.Set(std::make_shared<Client>(std::move(config), std::move(transport), user_agent_));
-    return absl::OkStatus();
+    return std::make_shared<Client>(config, std::move(transport), user_agent_);
   }
 
   const std::string user_agent_;
-  cloud::Latest<Client> client_;
   Instances instances_;
   lb::LoadBalancers balancers_;
-  sdk::ConfigWatcher watcher_;
+  cloud::ConfigReloader<Config, Client> client_{
+      {.parse =
+           [](absl::string_view text) {
+             return ParseConfig(text, cloud::Environment::OfProcess());
+           },
+       .check_change = CheckReload,
+       .open = [this](const Config& config) { return Open(config); },
+       .warning = "Part of the config needs attention"}};
 };
 
 }  // namespace
@@ -146,8 +140,8 @@ absl::StatusOr<std::unique_ptr<sdk::Plugin>> CreatePlugin(
   std::string user_agent;
   for (const std::string& part : user_agents) user_agent += EscapeControls(part) + " ";
   absl::StrAppend(&user_agent, "hawser/", Version());
-  auto plugin = std::make_unique<OpenStackPlugin>(config_path, std::move(user_agent));
-  HAWSER_RETURN_IF_ERROR(plugin->Load());
+  auto plugin = std::make_unique<OpenStackPlugin>(std::move(user_agent));
+  HAWSER_RETURN_IF_ERROR(plugin->Load(config_path));
   return plugin;
 }
 

@@ -1,16 +1,13 @@
 #include "plugins/tencent/plugin.h"
 
-#include <optional>
 #include <string>
 #include <utility>
 
 #include "hawser/base/duration.h"
-#include "hawser/base/log.h"
 #include "hawser/base/status.h"
 #include "hawser/base/text.h"
-#include "hawser/cloud/latest.h"
+#include "hawser/cloud/config_reloader.h"
 #include "hawser/http/client.h"
-#include "hawser/server/config_watcher.h"
 #include "plugins/tencent/api/cluster.h"
 #include "plugins/tencent/api/credentials.h"
 #include "plugins/tencent/instances.h"
@@ -52,17 +49,14 @@ class TencentPlugin : public sdk::Plugin {
       : environment_(std::move(environment)), network_(std::move(network)) {}
 
   // The file is optional.
-  absl::Status Load(const std::string& path) {
-    if (path.empty()) return Apply("");
-    return watcher_.emplace(path, [this](absl::string_view text) { return Apply(text); }).Load();
-  }
+  absl::Status Load(const std::string& path) { return cluster_.Load(path); }
 
   [[nodiscard]] std::string EffectiveSettings() const override {
     return cluster_.Get()->config.effective_text;
   }
 
   absl::Status Start() override {
-    if (watcher_.has_value()) watcher_->Start();
+    cluster_.Start();
     return absl::OkStatus();
   }
 
@@ -124,23 +118,16 @@ class TencentPlugin : public sdk::Plugin {
   }
 
  private:
-  absl::Status Apply(absl::string_view text) {
-    HAWSER_ASSIGN_OR_RETURN(const Config config, ParseConfig(text, environment_));
-    if (const auto running = cluster_.Get()) {
-      HAWSER_RETURN_IF_ERROR(CheckReload(running->config, config));
-    }
-    for (const std::string& warning : config.warnings) {
-      LogWarning("Part of the config has no effect", {{"detail", warning}});
-    }
-    cluster_.Set(std::make_shared<const Cluster>(
-        config, Client(network_.api, config.site, MakeKeySource(config, network_))));
-    return absl::OkStatus();
-  }
-
   const cloud::Environment environment_;
   const Network network_;
-  cloud::Latest<const Cluster> cluster_;
-  std::optional<sdk::ConfigWatcher> watcher_;
+  cloud::ConfigReloader<Config, const Cluster> cluster_{
+      {.parse = [this](absl::string_view text) { return ParseConfig(text, environment_); },
+       .check_change = CheckReload,
+       .open =
+           [this](const Config& config) {
+             return std::make_shared<const Cluster>(
+                 config, Client(network_.api, config.site, MakeKeySource(config, network_)));
+           }}};
 };
 
 }  // namespace
