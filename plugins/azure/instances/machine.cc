@@ -4,7 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 
-#include "hawser/base/ip.h"
+#include "hawser/cloud/node.h"
 
 namespace hawser::azure {
 
@@ -46,12 +46,7 @@ std::string GroupOf(const Config& config, const pb::Node& node) {
 }
 
 std::string InternalAddress(const pb::Node& node, bool v6) {
-  for (const pb::NodeAddress& entry : node.addresses()) {
-    if (entry.type() != pb::NODE_ADDRESS_TYPE_INTERNAL_IP) continue;
-    const absl::StatusOr<IpAddress> address = IpAddress::Parse(entry.address());
-    if (address.ok() && address->is_v4() != v6) return address->ToString();
-  }
-  return "";
+  return cloud::FirstAddress(node, pb::NODE_ADDRESS_TYPE_INTERNAL_IP, /*ipv4=*/!v6);
 }
 
 std::string PowerState(JsonView machine) {

@@ -10,6 +10,7 @@
 
 #include "hawser/base/ip.h"
 #include "hawser/base/status.h"
+#include "hawser/cloud/node.h"
 #include "plugins/gcp/config/syntax.h"
 #include "plugins/gcp/instances/lookup.h"
 
@@ -28,7 +29,7 @@ bool IsManaged(const pb::Node& node) {
 bool IsAliveElsewhere(const Cluster& cluster, const pb::Node& node) {
   const absl::StatusOr<Link> link = ParseProviderId(node.provider_id());
   return link.ok() && link->project != cluster.project && !cluster.flags.multi_project &&
-         (node.ready() == pb::CONDITION_STATUS_TRUE || node.ready() == pb::CONDITION_STATUS_FALSE);
+         cloud::KubeletReports(node);
 }
 
 std::string Ipv6Of(JsonView interface) {

@@ -32,14 +32,6 @@ std::string ZoneLabel(std::string zone) {
   return zone;
 }
 
-std::string FirstAddress(const pb::Node& node, pb::NodeAddressType type, bool ipv4) {
-  for (const pb::NodeAddress& address : node.addresses()) {
-    const absl::StatusOr<IpAddress> ip = IpAddress::Parse(address.address());
-    if (address.type() == type && ip.ok() && ip->is_v4() == ipv4) return ip->ToString();
-  }
-  return "";
-}
-
 std::string Canonical(const std::string& text) {
   if (const absl::StatusOr<IpAddress> ip = IpAddress::Parse(text); ip.ok()) return ip->ToString();
   const absl::StatusOr<Cidr> range = Cidr::Parse(text);

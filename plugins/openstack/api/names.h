@@ -5,9 +5,6 @@
 
 #include "absl/strings/string_view.h"
 
-#include "hawser/cloudprovider/v1/instances.pb.h"
-#include "hawser/server/result.h"
-
 namespace hawser::openstack {
 
 inline constexpr absl::string_view kScheme = "openstack://";
@@ -21,9 +18,6 @@ bool IsUuid(const std::string& text);
 
 // An availability zone's name, made fit for a label.
 std::string ZoneLabel(std::string zone);
-
-// The Node's first address of this type and family, in its canonical form. Empty if it has none.
-std::string FirstAddress(const pb::Node& node, pb::NodeAddressType type, bool ipv4);
 
 // The canonical form of an address or a range. Other text stays as it is.
 std::string Canonical(const std::string& text);

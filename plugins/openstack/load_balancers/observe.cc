@@ -8,6 +8,7 @@
 
 #include "hawser/base/status.h"
 #include "hawser/base/text.h"
+#include "hawser/cloud/node.h"
 #include "plugins/openstack/api/names.h"
 #include "plugins/openstack/load_balancers/annotations.h"
 
@@ -26,8 +27,9 @@ std::vector<Backend> BackendsOf(const Nodes& nodes, bool ipv4, const cloud::Stri
       return label != node.labels().end() && (term.second.empty() || label->second == term.second);
     };
     if (!node.backend() || !absl::c_all_of(selector, matches)) continue;
-    std::string address = FirstAddress(node, pb::NODE_ADDRESS_TYPE_INTERNAL_IP, ipv4);
-    if (address.empty()) address = FirstAddress(node, pb::NODE_ADDRESS_TYPE_EXTERNAL_IP, ipv4);
+    std::string address = cloud::FirstAddress(node, pb::NODE_ADDRESS_TYPE_INTERNAL_IP, ipv4);
+    if (address.empty())
+      address = cloud::FirstAddress(node, pb::NODE_ADDRESS_TYPE_EXTERNAL_IP, ipv4);
     // Octavia refuses a whole batch that has an address twice.
     if (address.empty() || !addresses.insert(address).second) continue;
     backends.push_back({node.name(), ServerOf(node.provider_id()), address, node.undecided()});

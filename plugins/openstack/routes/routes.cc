@@ -12,6 +12,7 @@
 #include "hawser/base/status.h"
 #include "hawser/base/text.h"
 #include "hawser/cloud/change_plan.h"
+#include "hawser/cloud/node.h"
 #include "plugins/openstack/api/names.h"
 
 namespace hawser::openstack::routes {
@@ -176,7 +177,7 @@ absl::StatusOr<Hop> HopThroughNode(const pb::Route& route, const pb::ChangeRoute
   for (const pb::Node& node : request.nodes()) {
     if (node.name() != route.node_name()) continue;
     const std::string address =
-        FirstAddress(node, pb::NODE_ADDRESS_TYPE_INTERNAL_IP, destination.is_v4());
+        cloud::FirstAddress(node, pb::NODE_ADDRESS_TYPE_INTERNAL_IP, destination.is_v4());
     if (!address.empty()) return Hop{destination.ToString(), address};
   }
   return absl::FailedPreconditionError(

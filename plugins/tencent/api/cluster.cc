@@ -7,6 +7,7 @@
 
 #include "hawser/base/ip.h"
 #include "hawser/base/status.h"
+#include "hawser/cloud/node.h"
 #include "hawser/cloud/paging.h"
 
 namespace hawser::tencent {
@@ -51,11 +52,7 @@ std::string AsIpv4(absl::string_view text) {
 }
 
 std::string InternalIpOf(const pb::Node& node) {
-  for (const pb::NodeAddress& entry : node.addresses()) {
-    if (entry.type() != pb::NODE_ADDRESS_TYPE_INTERNAL_IP) continue;
-    if (std::string address = AsIpv4(entry.address()); !address.empty()) return address;
-  }
-  return "";
+  return cloud::FirstAddress(node, pb::NODE_ADDRESS_TYPE_INTERNAL_IP, /*ipv4=*/true);
 }
 
 std::string LookupAddressOf(const pb::Node& node) {
