@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 
+#include "hawser/cloud/node.h"
 #include "hawser/server/parallel.h"
 
 namespace hawser::azure {
@@ -48,6 +49,19 @@ std::string ZoneOf(JsonView machine, const pb::Node& node, const std::string& re
       Property(machine, "instanceView")["platformFaultDomain"].Integer().value_or(0));
 }
 
+// The Finder does not look in another subscription, and finds nothing. That leaves the Node to a
+// second copy of the plugin, but could have it deleted once its kubelet is silent.
+absl::Status CheckSubscription(const Config& config, const pb::Node& node) {
+  const std::optional<MachineId> id = MachineId::FromProviderId(node.provider_id());
+  if (!id.has_value() || Same(id->subscription, config.subscription) ||
+      cloud::KubeletReports(node)) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the providerID names the subscription ", id->subscription, ", not ", config.subscription,
+      "; check subscriptionId, or label the Node with the hawser/provider that serves it"));
+}
+
 absl::Status Answer(const Config& config, Finder& finder, const pb::Node& node, bool only_state,
                     pb::Instance& instance) {
   const std::string& provider_id = node.provider_id();
@@ -56,6 +70,7 @@ absl::Status Answer(const Config& config, Finder& finder, const pb::Node& node, 
     instance.set_state(pb::INSTANCE_STATE_NOT_MANAGED);
     return absl::OkStatus();
   }
+  HAWSER_RETURN_IF_ERROR(CheckSubscription(config, node));
   HAWSER_ASSIGN_OR_RETURN(const Json found, finder.Machine(node));
   const JsonView machine(found);
   if (found.is_null() || InState(machine, "Deleting")) {

@@ -71,6 +71,14 @@ def test_another_subscription_is_not_asked(azure, plugin):
     assert (states(plugin, [elsewhere]), azure.calls) == ({pb.INSTANCE_STATE_NOT_FOUND}, [])
 
 
+@pytest.mark.parametrize("ready", [pb.CONDITION_STATUS_UNKNOWN, pb.CONDITION_STATUS_UNSPECIFIED])
+def test_a_silent_node_of_another_subscription_is_not_called_gone(azure, plugin, ready):
+    provider_id = azure.account.plain.provider_id.replace(SUBSCRIPTION, "other")
+    found = plugin.get_instances([objects.node("n", provider_id, ready=ready)], pb.PURPOSE_CHECK)
+    assert found["n"].state == pb.INSTANCE_STATE_UNSPECIFIED
+    assert "names the subscription other" in found["n"].result.message
+
+
 def test_power_states_and_destruction(azure, nodes, plugin):
     account = azure.account
     plugin.get_instances(nodes)  # Fills the lists, which a check must not believe.
@@ -113,8 +121,8 @@ def test_a_refusal_is_not_absence(azure, nodes, plugin, failure, kind):
 
 
 @pytest.mark.parametrize("flexible", [False, True])
-def test_a_thousand_nodes_in_five_scale_sets_take_few_calls(azure, plugin, flexible):
-    account = azure.account
+def test_a_thousand_nodes_in_five_scale_sets_take_few_calls(azure, start, flexible):
+    account, plugin = azure.account, start(vmCacheTTLInSeconds=3600)
     sets = [account.add_scale_set(f"s{index}", flexible=flexible) for index in range(5)]
     machines = [
         account.add_vm(f"vm_{n}", f"host{n}", virtualMachineScaleSet=sets[n % 5])
@@ -122,8 +130,8 @@ def test_a_thousand_nodes_in_five_scale_sets_take_few_calls(azure, plugin, flexi
         else account.add_instance(sets[n % 5], n)
         for n in range(1000)
     ]
-    for start in range(0, 1000, 50):
-        batch = machines[start : start + 50]
+    for first in range(0, 1000, 50):
+        batch = machines[first : first + 50]
         found = plugin.get_instances([objects.node(each.name) for each in batch])
         assert [found[m.name].addresses[0].address for m in batch] == [m.address for m in batch]
     assert len(azure.calls) <= 25
