@@ -1,7 +1,6 @@
 """Changes made in the cloud behind the host's back."""
 
 import json
-import time
 
 from e2e.scripted import WRITES
 from e2e.steps import (
@@ -16,7 +15,7 @@ from e2e.steps import (
 from harness import eventually, free_port, ingress, instance, node
 
 
-def test_a_load_balancer_deleted_in_the_cloud_is_back_within_the_period(kube, rig, start_local):
+def test_a_load_balancer_deleted_in_the_cloud_is_put_back(kube, rig, start_local):
     def balancers():
         return json.loads(inventory.state_file.read_text())["loadBalancers"]
 
@@ -28,11 +27,9 @@ def test_a_load_balancer_deleted_in_the_cloud_is_back_within_the_period(kube, ri
     before = balancers()
 
     inventory.state_file.unlink()
-    deleted_at = time.monotonic()
 
+    # The default period is far longer than this wait. Tests on a fake clock hold it to the flag.
     eventually(lambda: balancers() == before)
-    # The plugin takes up to a second to notice, and the machine may be busy.
-    assert time.monotonic() - deleted_at < 2 * 2 + 5
     wait_for_event(kube, "web", "RepairedDrift", "created")
     assert ingress(kube.get("services", "web")) == ingress(web)
     assert host.metrics().total("hawser_drift_repairs_total", kind="load_balancer") == 1

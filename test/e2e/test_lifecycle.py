@@ -6,7 +6,7 @@ import time
 import grpc
 import pytest
 
-from e2e.scripted import WRITES, Hold, address, failed, pending
+from e2e.scripted import WRITES, Hold, address, failed, in_turn, pending
 from e2e.steps import (
     PROVIDED_IP,
     annotate,
@@ -152,10 +152,9 @@ def test_with_no_witness_an_instance_once_found_must_be_missed_for_the_grace(kub
     wait_for_event(kube, "never-found", "NodeDeletionBlocked")
     sim.wait_for_checks("last", count=2)
 
-    found = sim.instances.pop("last")
-    sim.wait_for_checks("last", count=1)
-    sim.instances["last"] = found
-    sim.wait_for_checks("last", count=2)
+    # One miss, however long the next check takes to come.
+    sim.on_instance["last"] = in_turn(pb.Instance(state=pb.INSTANCE_STATE_NOT_FOUND))
+    sim.wait_for_checks("last", count=3)
     lost_at = time.time()
     del sim.instances["last"]
     wait_until_gone(kube, "nodes", "last")

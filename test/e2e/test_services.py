@@ -296,6 +296,9 @@ def test_many_services_are_served_within_the_plugins_limits(kube, scripted, star
     start_host(plugin)
     hold.wait_for_call(2)
     eventually(lambda: all(finalizers(kube, f"s{index}") for index in range(20)))
+    # The host's watch keeps order, so once it has seen this Service it has seen those finalizers.
+    kube.create(service("canary", loadBalancerClass="hawser/absent"))
+    wait_for_event(kube, "canary", "LoadBalancerNotServed")
     assert hold.arrivals == 2
 
     hold.release()

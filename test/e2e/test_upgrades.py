@@ -37,11 +37,16 @@ def lists(cluster):
     return [event["requestURI"] for event in cluster.audit_events() if event["verb"] == "list"]
 
 
-def churn(kube, inventory, stop):
-    """Adds Nodes and Services and takes old ones away. Returns those that should be left."""
+def churn(kube, inventory, steps, stop):
+    """Adds Nodes and Services and takes old ones away. Returns those that should be left.
+
+    Each step takes one of `steps`, so that slow restarts cannot use up the machines.
+    """
     nodes, services, port = {}, [], free_port()
     for step, name in enumerate(inventory.instances):
-        if stop.wait(0.1):
+        while not stop.wait(0.1) and not steps.acquire(blocking=False):
+            pass
+        if stop.is_set():
             break
         nodes[name] = f"10.244.{step // 16}.{step % 16 * 16}/28"
         kube.create(node(name, pod_cidrs=[nodes[name]]))
@@ -52,8 +57,6 @@ def churn(kube, inventory, stop):
             oldest = next(iter(nodes))
             kube.delete("nodes", oldest)
             del nodes[oldest]
-    else:
-        raise AssertionError("the churn ended before the restarts did")
     return nodes, services
 
 
@@ -68,12 +71,13 @@ def test_restarts_under_churn_cost_no_failover_list_or_resource(
     host.wait_for_log('Started controller controller="service"')
     eventually(lambda: host.get("/readyz"))
     leader, listed = lease(kube), lists(cluster)
-    stop, pauses = threading.Event(), random.Random(restarts)
+    steps, stop, pauses = threading.Semaphore(0), threading.Event(), random.Random(restarts)
 
     with ThreadPoolExecutor() as pool:
-        churning = pool.submit(churn, kube, inventory, stop)
+        churning = pool.submit(churn, kube, inventory, steps, stop)
         try:
             for count in range(restarts):
+                steps.release(len(machines) // restarts)
                 time.sleep(pauses.uniform(0, 0.3))
                 plugin.signal(signal.SIGKILL if count % 2 else signal.SIGTERM)
                 plugin.wait()

@@ -1,7 +1,6 @@
 """One cluster with AWS, two sites of hawser-local and a machine that belongs to no cloud."""
 
 import json
-import signal
 
 import pytest
 
@@ -144,7 +143,12 @@ def test_each_object_reaches_only_its_owner_whatever_the_default(aws, kube, clou
 
 
 def test_a_hung_plugin_delays_nothing_of_the_others(aws, kube, clouds):
-    clouds.west.plugin.signal(signal.SIGSTOP)
+    # The host gives up on no call within this test, so what waited behind one would never come.
+    clouds.start("aws", "--plugin-call-timeout=1h")
+    clouds.host.wait_for_log("Ensured load balancer", count=3)
+    clouds.west.inventory.settings["latency"] = "1h"
+    clouds.west.inventory.save()
+    clouds.west.plugin.wait_for_log("Reloaded the config")
     touch(kube, "services", "by-class")
     kube.set_ready("west-1", "Unknown")
     second = aws.account.instances[1]
@@ -160,7 +164,6 @@ def test_a_hung_plugin_delays_nothing_of_the_others(aws, kube, clouds):
     )
     clouds.settled[1][1]["new"] = ["east-1"]
     clouds.wait_until_settled()
-    # All of that came before the host had even given up on the calls that hang.
     assert not clouds.host.lines("Error syncing load balancer")
     assert kube.find("nodes", "west-1")
 

@@ -43,6 +43,7 @@ def look(azure, plugin):
 
 def test_a_file_as_people_save_it_reads_the_same(azure, check):
     settings = azure.settings(**BY_SECRET, tagsMap={"Team": "a"}, loadBalancerSku="basic")
+    settings["routeUpdateIntervalInSeconds"] = 5  # JSON and YAML spell a tiny number differently.
     text = json.dumps(settings, indent=2)
     code, clean = check(text)
     assert code == 0

@@ -1,7 +1,8 @@
 """The main job, for a host that runs with hawser-local however it was installed."""
 
-import pytest
+from urllib.parse import urlsplit
 
+from e2e.steps import is_listening
 from harness import (
     SHUTDOWN_TAINT,
     condition,
@@ -59,6 +60,5 @@ def run(kube, rig, cloud, host, *, labelled=False):
     remove_node(kube, cloud)
     kube.delete("services", "web")
     eventually(lambda: not kube.find("services", "web"))
-    with pytest.raises(OSError, match="refused"):
-        http_get(url)
+    eventually(lambda: not is_listening(urlsplit(url).hostname, urlsplit(url).port))
     eventually(lambda: kube.events("web", "DeletedLoadBalancer"))

@@ -50,6 +50,7 @@ def test_everything_is_created_changed_and_deleted(cloud, account, kube, start_h
     empty = cloud.snapshot()
     flags = ["--configure-cloud-routes", "--allocate-node-cidrs", "--cluster-cidr=10.244.0.0/16"]
     flags += ["--node-monitor-period=500ms", "--node-not-found-grace=0s", "--controllers=*,volume"]
+    flags += ["--drift-check-period=1s"]
     host = start_host(*flags)
     join(kube, account)
     node = kube.get("nodes", first.name)
@@ -93,11 +94,18 @@ def test_everything_is_created_changed_and_deleted(cloud, account, kube, start_h
     eventually(lambda: len(listener()["members"]) == len(cloud.snapshot()["routes"]) == 2)
     eventually(lambda: listener()["allowed_cidrs"] == ["192.0.2.0/24"])
 
+    def quiet():
+        """Whether a whole sync passes with no write."""
+        syncs, writes = len(cloud.calls_to("GET listeners")), len(cloud.writes)
+        eventually(lambda: len(cloud.calls_to("GET listeners")) >= syncs + 2)
+        return len(cloud.writes) == writes
+
+    # The writes that were awaited need not be the last.
+    eventually(quiet)
     host.stop()
     with no_writes(cloud):
-        syncs = len(cloud.calls_to("GET listeners"))
-        start_host(*flags, "--drift-check-period=1s")
-        eventually(lambda: len(cloud.calls_to("GET listeners")) >= syncs + 2)
+        start_host(*flags)
+        assert quiet()
     assert [each for each in kube.events("web") if each["type"] == "Warning"] == []
 
     kube.delete("services", "web")
