@@ -200,6 +200,11 @@ Findings CheckNodesAlone(const Options& options, const kube::Store<kube::Node>& 
               absl::StrCat("Still tainted, and no plugin could be asked why: ", SomeOf(tainted)),
               "Get the host and its plugins running; hawserctl status then gives the reason"};
   }
+  if (options.controllers.enabled(Controller::kRoute) && !RoutesAreOn(options.controllers)) {
+    return {owners,
+            {"pod-cidrs", kSkipped,
+             "Whether routes are on is not known; give the host's --cluster-cidr"}};
+  }
   Finding cidrs = CheckPodCidrs(options.controllers, nodes,
                                 [](const kube::Node& node) { return !node.provider_id.empty(); });
   // Whether their plugins have routes is not known.

@@ -357,6 +357,8 @@ def test_with_only_a_kubeconfig_and_no_host_it_says_what_it_needs(cluster, ctl, 
     (rig.folder / ".kube").mkdir()
     rig.write(".kube/config", cluster.admin.kubeconfig.read_text())
     assert "nobody holds the Lease" in ctl("status").out
+    assert "pod-cidrs" in findings(ctl("doctor", "-o", "json"), "skipped")
+    assert "pod-cidrs" in findings(ctl("doctor", CIDR, "-o", "json"), "ok")
     outcome = ctl("plan")
     assert (
         outcome.code == 1
