@@ -171,7 +171,7 @@ def test_a_hundred_services_and_nodes(azure, kube, start_host):
     kinds = ("loadbalancers", "networksecuritygroups", "routetables")
     balancer, group, table = writes = [len(azure.calls_to(f"put {kind}")) for kind in kinds]
     print(dict(zip(kinds, writes, strict=True)))
-    # The plugin holds work back only for so long, so a machine that creates slowly gets more writes.
+    # The plugin holds work back only for so long, so a slow machine gets more writes.
     spells = math.ceil((time.monotonic() - began) / 15)
     assert max(balancer, group) <= 10 * spells and table <= 5 * spells, writes
 
