@@ -82,6 +82,7 @@ class Clb:
         self.tags_lag = False  # The filter for tags finds nothing.
         self._account = account
         self._tasks: dict[str, Task] = {}
+        self._running: list[Task] = []
         self._orders: dict[str, Json] = {}
         self._numbers = itertools.count(1)
 
@@ -105,10 +106,11 @@ class Clb:
         return balancer
 
     def tick(self) -> None:
-        for task in self._tasks.values():
+        for task in list(self._running):
             task.age += 1
-            if task.status != 2 or task.age <= self.task_lag:
+            if task.age <= self.task_lag:
                 continue
+            self._running.remove(task)
             if self.failing_tasks:
                 self.failing_tasks -= 1
                 task.status, task.message = 1, "The backend is out of capacity"
@@ -137,7 +139,7 @@ class Clb:
     def _idle(self, balancer_id: str, *, classic: bool | None = False) -> Balancer:
         balancer = self._find(balancer_id, classic=classic)
         require(balancer.status == 1, "FailedOperation.InvalidLBStatus")
-        busy = any((t.balancer, t.status) == (balancer_id, 2) for t in self._tasks.values())
+        busy = any(task.balancer == balancer_id for task in self._running)
         require(not busy, "FailedOperation.ResourceInOperating")
         return balancer
 
@@ -150,6 +152,7 @@ class Clb:
     def _start(self, balancer: Balancer, finish: Callable[[], object]) -> Json:
         task = self._id("task")
         self._tasks[task] = Task(balancer.id, finish)
+        self._running.append(self._tasks[task])
         return {"RequestId": task}
 
     def describe_task_status(self, params: Json) -> Json:
