@@ -1,4 +1,4 @@
-"""A network path to the API server that a test can cut."""
+"""A network path that a test can cut or silence."""
 
 import contextlib
 import os
@@ -9,16 +9,22 @@ import threading
 
 
 class Relay(socketserver.ThreadingTCPServer):
-    """Forwards a loopback port to another. While `cut` is true, it drops every connection."""
+    """Forwards a loopback port to another.
+
+    While `cut` is true, it drops every connection. A connection that is open while `silent` is true
+    stays open and never carries another byte, as when a firewall has forgotten it.
+    """
 
     daemon_threads = True
     request_queue_size = 64
 
     def __init__(self, target_port: int) -> None:
         super().__init__(("127.0.0.1", 0), _Forwarder)
-        self.url = f"https://127.0.0.1:{self.server_address[1]}"
+        self.port = self.server_address[1]
+        self.url = f"https://127.0.0.1:{self.port}"
         self.target_port = target_port
         self.cut = False
+        self.silent = False
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def __exit__(self, *_: object) -> None:
@@ -35,10 +41,15 @@ class _Forwarder(socketserver.BaseRequestHandler):
         with contextlib.suppress(OSError), socket.create_connection(target) as upstream:
             peers = {self.request.fileno(): upstream, upstream.fileno(): self.request}
             poll = select.poll()
-            for descriptor in peers:
+            for descriptor, peer in peers.items():
+                peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 poll.register(descriptor, select.POLLIN)
-            while not self.server.cut:
+            while not self.server.cut and not self.server.silent:
                 for descriptor, _ in poll.poll(20):
                     if self.server.cut or not (data := os.read(descriptor, 1 << 16)):
                         return
                     peers[descriptor].sendall(data)
+            poll.unregister(upstream)
+            while not self.server.cut:
+                if poll.poll(20) and not self.request.recv(1 << 16):
+                    return

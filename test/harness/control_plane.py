@@ -19,6 +19,7 @@ from harness.waiting import eventually
 from tools import programs
 
 _START_TIMEOUT = 240.0
+_AUDIT_EVENT_START = b'{"kind":"Event","apiVersion":"audit.k8s.io/'
 _AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
     "kind": "Policy",
@@ -39,6 +40,7 @@ class ControlPlane:
         self,
         *,
         audit: bool = False,
+        audit_policy: Object = _AUDIT_POLICY,
         apiserver_args: Sequence[str] = (),
         etcd_args: Sequence[str] = (),
     ) -> None:
@@ -46,18 +48,20 @@ class ControlPlane:
         self.folder = scratch.make_folder(in_memory=True)
         self.port = free_port()
         self.url = f"https://127.0.0.1:{self.port}"
+        self.etcd_url = f"http://127.0.0.1:{free_port()}"
         self.authority = Authority(self.folder / "pki")
         self.processes: list[Process] = []
-        self._audit_log = self.folder / "audit.log"
+        self.audit_log = self.folder / "audit.log"
         self._audit_offset = 0
         self._audit_events: list[Object] = []
         self._audit_lock = threading.Lock()
         self.admin = self._identity("admin", secrets.token_hex(16))
         self.kube = self.admin.kube
         try:
-            etcd_url = self._start_etcd(etcd_args)
-            extra = [*(self._audit_args() if audit else []), *apiserver_args]
-            self.apiserver = self._spawn("kube-apiserver", [*self._server_args(etcd_url), *extra])
+            self.etcd = self._spawn("etcd", [*self._etcd_args(), *etcd_args])
+            self._wait_for_etcd()
+            extra = [*(self._audit_args(audit_policy) if audit else []), *apiserver_args]
+            self.apiserver = self._spawn("kube-apiserver", [*self._server_args(), *extra])
             self._wait_until_ready()
             self.host = self.identity("hawser", HOST_RULES)
             self._baseline = wipe.snapshot(self.kube)
@@ -86,14 +90,18 @@ class ControlPlane:
         self._wait_until_ready()
         eventually(lambda: is_allowed(self.kube, self.host.user, HOST_RULES[0]))
 
+    def start_etcd(self) -> None:
+        """Starts or restarts etcd, with the same port and data."""
+        self.etcd.start()
+        self._wait_for_etcd()
+
     def wipe(self) -> None:
         """Returns the cluster and its audit log to how they began. Stop its clients first."""
         if not self.apiserver.running:
             self.start_apiserver()
         wipe.wipe(self.kube, self._baseline)
-        if self._audit_log.exists():
-            self.audit_events()
-            self._audit_events = []
+        if self.audit_log.exists():
+            self.take_audit_events()
 
     def identity(
         self, user: str, rules: Sequence[Object] = (), groups: Sequence[str] = ()
@@ -126,12 +134,16 @@ class ControlPlane:
         Each has "verb", "user", "objectRef", "requestURI" and "responseStatus". A request is logged
         just after its reply is sent, and a watch both when it starts and when it ends.
         """
-        with self._audit_lock, self._audit_log.open("rb") as log:
-            log.seek(self._audit_offset)
-            whole_lines = log.read().rpartition(b"\n")[0].splitlines()
-            self._audit_offset += sum(len(line) + 1 for line in whole_lines)
-            self._audit_events += map(json.loads, whole_lines)
+        with self._audit_lock:
+            self._read_audit_log()
             return list(self._audit_events)
+
+    def take_audit_events(self) -> list[Object]:
+        """Like `audit_events`, but forgets what it returns."""
+        with self._audit_lock:
+            self._read_audit_log()
+            taken, self._audit_events = self._audit_events, []
+            return taken
 
     def writes(self, *resources: str) -> list[Object]:
         """Returns the audit events of attempts to change these resources."""
@@ -153,6 +165,16 @@ class ControlPlane:
             raise AssertionError(f"kubectl {' '.join(args)}: {done.stderr.strip()}")
         return done.stdout + done.stderr
 
+    def _read_audit_log(self) -> None:
+        with self.audit_log.open("rb") as log:
+            log.seek(self._audit_offset)
+            whole_lines = log.read().rpartition(b"\n")[0].splitlines()
+        self._audit_offset += sum(len(line) + 1 for line in whole_lines)
+        # A server that was killed may have left the start of an event for the next to append to.
+        self._audit_events += (
+            json.loads(line[line.rindex(_AUDIT_EVENT_START) :]) for line in whole_lines
+        )
+
     def _identity(self, user: str, credential: str | KeyPair) -> Identity:
         kubeconfig = self.folder / f"{secrets.token_hex(4)}.kubeconfig"
         write_kubeconfig(kubeconfig, self.url, self.authority.certificate, credential)
@@ -167,9 +189,9 @@ class ControlPlane:
         self.processes.append(Process(name, [self.programs[name], *args], self.folder, env))
         return self.processes[-1]
 
-    def _start_etcd(self, extra: Sequence[str]) -> str:
-        url, peer = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
-        args = [
+    def _etcd_args(self) -> list[str]:
+        url, peer = self.etcd_url, f"http://127.0.0.1:{free_port()}"
+        return [
             f"--data-dir={self.folder / 'etcd'}",
             f"--listen-client-urls={url}",
             f"--advertise-client-urls={url}",
@@ -179,20 +201,20 @@ class ControlPlane:
             "--logger=zap",
             "--log-level=warn",
         ]
-        self.etcd = self._spawn("etcd", [*args, *extra])
-        self.etcd.wait_until(
-            lambda: '"true"' in http_get(f"{url}/health"), "etcd", timeout=_START_TIMEOUT
-        )
-        return url
 
-    def _server_args(self, etcd_url: str) -> list[str]:
+    def _wait_for_etcd(self) -> None:
+        self.etcd.wait_until(
+            lambda: '"true"' in http_get(f"{self.etcd_url}/health"), "etcd", timeout=_START_TIMEOUT
+        )
+
+    def _server_args(self) -> list[str]:
         serving = self.authority.issue("kube-apiserver")
         signing_key = self.folder / "pki" / "service-accounts.key"
         write_key(signing_key)
         tokens = self.folder / "tokens.csv"
         tokens.write_text(f"{self.admin.token},admin,admin,system:masters\n")
         return [
-            f"--etcd-servers={etcd_url}",
+            f"--etcd-servers={self.etcd_url}",
             "--etcd-healthcheck-timeout=30s",
             "--etcd-readycheck-timeout=30s",
             "--bind-address=127.0.0.1",
@@ -213,12 +235,12 @@ class ControlPlane:
             "--profiling=false",
         ]
 
-    def _audit_args(self) -> list[str]:
-        policy = self.folder / "audit-policy.json"
-        policy.write_text(json.dumps(_AUDIT_POLICY))
+    def _audit_args(self, policy: Object) -> list[str]:
+        path = self.folder / "audit-policy.json"
+        path.write_text(json.dumps(policy))
         return [
-            f"--audit-policy-file={policy}",
-            f"--audit-log-path={self._audit_log}",
+            f"--audit-policy-file={path}",
+            f"--audit-log-path={self.audit_log}",
             "--audit-log-maxsize=100000",
         ]
 

@@ -126,10 +126,12 @@ class Rig:
         identity: Identity | None = None,
         serve: bool = False,
         env: Mapping[str, str] | None = None,
+        path: Path | None = None,
     ) -> Host:
         """Starts `hawser` without waiting for it. `args` come last, so they win.
 
         With `serve` it listens on a free port, and has the API server check its callers.
+        `path` names another program that takes the same flags.
         """
         cluster = self._cluster()
         kubeconfig = (identity or cluster.host).kubeconfig
@@ -143,9 +145,8 @@ class Rig:
             defaults.append(f"--authentication-kubeconfig={kubeconfig}")
             defaults.append(f"--authorization-kubeconfig={kubeconfig}")
         env = {"TMPDIR": str(self.folder), **(env or {})}
-        host = Host(
-            self._new_name("hawser"), [program("hawser"), *defaults, *args], self.folder, env
-        )
+        command: list[str | Path] = [path or program("hawser"), *defaults, *args]
+        host = Host(self._new_name("hawser"), command, self.folder, env)
         host.port, host.admin_token = port, cluster.admin.token
         self._adopt(host)
         return host
