@@ -1,0 +1,1 @@
+"""Real faults under churn: ./dev test faults. docs/reliability.md has the method."""
