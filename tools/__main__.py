@@ -6,8 +6,12 @@
 ./dev test unit [ARG...]     only GoogleTest; the arguments go to ctest
 ./dev test e2e [ARG...]      only pytest; the arguments go to it
 ./dev test go                only the Go tests
+./dev test faults [ARG...]   30 minutes of real faults; see ./dev test faults --help
 ./dev test upstream [MODULE...] [ARG...]
                              compare with upstream's Go code; see test/upstream/README.md
+./dev test asan|tsan [unit|e2e] [ARG...]
+                             GoogleTest and pytest, under the sanitizers
+./dev fuzz [TARGET...]       libFuzzer on our parsers; see ./dev fuzz --help
 ./dev lint [PATH...]         every formatter and linter; --fix applies what they can,
                              --no-tidy leaves out clang-tidy
 ./dev build [TARGET...]      optimised programs, in build/bin
@@ -22,7 +26,19 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from tools import build, golang, lint, manifests, package, paths, programs, testing, venv
+from tools import (
+    build,
+    fuzz,
+    golang,
+    lint,
+    manifests,
+    package,
+    paths,
+    programs,
+    sanitizers,
+    testing,
+    venv,
+)
 from tools.lint import protocol
 from tools.shell import DevError
 
@@ -34,9 +50,9 @@ def _take(args: list[str], switch: str) -> bool:
     return present
 
 
-def _become(module: str, args: list[str]) -> None:
-    """Hands this process to a module that runs on the test harness."""
-    python = venv.python("cryptography", "PyYAML")
+def _become(module: str, args: list[str], *packages: str) -> None:
+    """Hands this process to a module that runs on the test harness, and needs these besides."""
+    python = venv.python("cryptography", "PyYAML", *packages)
     programs.find(programs.CONTROL_PLANE)
     os.execve(python, [str(python), "-P", "-m", module, *args], venv.environment())
 
@@ -54,8 +70,21 @@ def _bench(args: list[str]) -> None:
     _become("bench", args)
 
 
+def _faults(args: list[str], *, skip_build: bool) -> None:
+    if not skip_build and "HAWSER_BIN_DIR" not in os.environ and "--help" not in args:
+        build.build("dev", "hawser", "hawser-tencent")
+    models = (f"tencentcloud-sdk-python-{product}" for product in ("clb", "cvm", "tke"))
+    _become("faults", args, *models)
+
+
 def _test(args: list[str]) -> None:
     skip_build = _take(args, "--no-build")
+    if args[:1] == ["faults"]:
+        _faults(args[1:], skip_build=skip_build)
+        return
+    if args and args[0] in sanitizers.PRESETS:
+        sanitizers.test(args[0], args[1:], skip_build=skip_build)
+        return
     suite = args.pop(0) if args and args[0] in testing.SUITES else None
     testing.test(suite, args, skip_build=skip_build)
 
@@ -99,6 +128,7 @@ COMMANDS: dict[str, Callable[[list[str]], None]] = {
     "bench": _bench,
     "build": _build,
     "demo": _demo,
+    "fuzz": fuzz.fuzz,
     "generate": _generate,
     "lint": _lint,
     "manifests": _manifests,

@@ -3,6 +3,7 @@
 import itertools
 import os
 import subprocess
+from pathlib import Path
 
 from tools import build, debian, golang, paths, programs, venv
 from tools.shell import DevError, announce, attempt
@@ -12,10 +13,10 @@ SUITES = ("unit", "go", "e2e", "full", "upstream")
 _WITHOUT_NETWORK = ("bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent")
 
 
-def run_unit(args: list[str]) -> bool:
+def run_unit(args: list[str], folder: Path = paths.DEV_BUILD) -> bool:
     announce("Running the GoogleTest suites")
     options = ["--output-on-failure", "--no-tests=error", f"-j{build.cores()}"]
-    return attempt(["ctest", "--test-dir", paths.DEV_BUILD, *options, *args])
+    return attempt(["ctest", "--test-dir", folder, *options, *args])
 
 
 def run_pytest(args: list[str]) -> bool:
