@@ -110,7 +110,8 @@ class Azure(Simulator):
             "subnetName": "nodes",
             "securityGroupName": "nsg",
             "routeTableName": "routes",
-            "routeUpdateIntervalInSeconds": 0.001,
+            # A nanosecond, since 0 means the default, and any real wait would race with the tests.
+            "routeUpdateIntervalInSeconds": 1e-9,
         }
         return {key: value for key, value in (usual | changes).items() if value is not None}
 
