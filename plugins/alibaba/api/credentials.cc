@@ -12,6 +12,7 @@
 #include "hawser/base/secrets.h"
 #include "hawser/base/status.h"
 #include "hawser/cloud/secret_files.h"
+#include "plugins/alibaba/api/reply.h"
 
 namespace hawser::alibaba {
 namespace {
@@ -19,7 +20,7 @@ namespace {
 using Fetched = absl::StatusOr<cloud::Expiring<Credentials>>;
 
 Fields ObjectIn(absl::string_view text) {
-  return Fields::Of(cloud::ParseJson(text).value_or(cloud::Json()));
+  return Fields::Of(ParseReply(text).value_or(cloud::Json()));
 }
 
 Fetched Temporary(Credentials keys, const std::string& expiration) {

@@ -3,16 +3,31 @@
 #include <pugixml.hpp>
 #include <utility>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+
+#include "hawser/base/status.h"
+#include "hawser/cloud/listing_budget.h"
 
 namespace hawser::aws {
 namespace {
 
 // Bounds the tree's memory. A page of 1,000 instances has about a tenth as many.
-constexpr int kMaxTagsAndAttributes = 1'500'000;
+constexpr size_t kMaxElementsAndAttributes = 750'000;
+// What a listing may keep of each, beside its text.
+constexpr size_t kBytesKeptPerElement = 32;
+
+// At most.
+size_t CountElementsAndAttributes(absl::string_view text) {
+  size_t count = 0;
+  char before = '\0';
+  for (const char c : text) {
+    if (c == '=' || (before == '<' && c != '/')) ++count;
+    before = c;
+  }
+  return count;
+}
 
 absl::string_view LocalName(pugi::xml_node node) {
   const absl::string_view name = node.name();
@@ -25,9 +40,11 @@ Xml::Xml(std::shared_ptr<const pugi::xml_document> document, pugi::xml_node_stru
     : document_(std::move(document)), node_(node) {}
 
 absl::StatusOr<Xml> Xml::Parse(absl::string_view text) {
-  if (absl::c_count(text, '<') + absl::c_count(text, '=') > kMaxTagsAndAttributes) {
+  const size_t count = CountElementsAndAttributes(text);
+  if (count > kMaxElementsAndAttributes) {
     return absl::InvalidArgumentError("XML with too many elements");
   }
+  HAWSER_RETURN_IF_ERROR(cloud::ListingBudget::Spend(text.size() + count * kBytesKeptPerElement));
   auto document = std::make_shared<pugi::xml_document>();
   const pugi::xml_parse_result result =
       document->load_buffer(text.data(), text.size(),

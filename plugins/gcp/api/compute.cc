@@ -108,14 +108,16 @@ absl::StatusOr<std::vector<Json>> Compute::ReadPages(const sdk::CallContext& con
     }
     if (!token.empty()) query.emplace_back("pageToken", token);
     request.url = WithQuery(path, std::move(query));
-    HAWSER_ASSIGN_OR_RETURN(const cloud::JsonResponse reply, client_.Send(context, request));
+    HAWSER_ASSIGN_OR_RETURN(cloud::JsonResponse reply, client_.Send(context, request));
     const JsonView page(reply.body);
     // An empty list has no `items`, so `kind` is what tells it from a reply that is not the API's.
     const std::string warning = page["warning"]["code"].Text();
     if (page["kind"].Text().empty() || warning == "UNREACHABLE" || warning == "PARTIAL_SUCCESS") {
       return absl::UnavailableError(request.operation + ": the reply is not a complete listing");
     }
-    for (const JsonView item : page["items"].Items()) items.push_back(item.json());
+    if (page["items"].json().is_array()) {
+      for (Json& item : reply.body["items"]) items.push_back(std::move(item));
+    }
     return page["nextPageToken"].Text();
   };
   HAWSER_RETURN_IF_ERROR(AsReadFailure(cloud::ForEachPage(read_page)));

@@ -30,7 +30,8 @@ absl::StatusOr<Metadata> Metadata::Create(const cloud::Environment& environment)
 http::Request Metadata::RequestFor(absl::string_view path) const {
   return {.url = absl::StrCat(url_, "/computeMetadata/v1/", path),
           .headers = {{"Metadata-Flavor", "Google"}},
-          .timeout = absl::Seconds(5)};
+          .timeout = absl::Seconds(5),
+          .max_response_bytes = size_t{64} << 10};
 }
 
 absl::StatusOr<std::string> Metadata::Get(const sdk::CallContext& context,

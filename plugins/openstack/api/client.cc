@@ -113,10 +113,10 @@ absl::StatusOr<Client::Items> Client::List(Context context, const Resource& reso
   const auto read_page = [&](const std::string& marker) -> absl::StatusOr<std::string> {
     http::Query page = query;
     if (!marker.empty()) page.emplace_back("marker", marker);
-    HAWSER_ASSIGN_OR_RETURN(const Json body,
+    HAWSER_ASSIGN_OR_RETURN(Json body,
                             Send(context, resource, {.operation = "list", .url = QueryText(page)}));
-    HAWSER_ASSIGN_OR_RETURN(const auto found, JsonView(body).RequiredItems(resource.name + "s"));
-    for (const JsonView each : found) items.push_back({each.json()});
+    HAWSER_RETURN_IF_ERROR(JsonView(body).RequiredItems(resource.name + "s").status());
+    for (Json& each : body[resource.name + "s"]) items.push_back({std::move(each)});
     return NextMarker(JsonView(body)[resource.name + "s_links"]);
   };
   HAWSER_RETURN_IF_ERROR(cloud::ForEachPage(read_page));

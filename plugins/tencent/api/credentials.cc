@@ -43,7 +43,8 @@ FetchedKey InstanceRole(const sdk::CallContext& context, cloud::ApiClient& metad
   const auto get = [&](const char* operation, const std::string& role) {
     const http::Request request = {
         .url = origin + "/latest/meta-data/cam/security-credentials/" + http::EscapeSegment(role),
-        .timeout = absl::Seconds(5)};
+        .timeout = absl::Seconds(5),
+        .max_response_bytes = size_t{64} << 10};
     return metadata.Send(
         context,
         {.operation = operation, .effect = cloud::Effect::kRead, .build = [&] { return request; }});

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
@@ -82,6 +83,14 @@ absl::StatusOr<std::string> ReadFile(const std::string& path, size_t max_bytes) 
   if (fd < 0) return FileError("read", path, errno);
   const absl::Cleanup closer = [fd] { close(fd); };
   fcntl(fd, F_SETFL, O_RDONLY);
+  const auto too_large = [&] {
+    return absl::InvalidArgumentError(absl::StrCat("cannot read ", EscapeControls(path),
+                                                   ": it is larger than ", max_bytes, " bytes"));
+  };
+  if (struct stat file{};
+      fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && std::cmp_greater(file.st_size, max_bytes)) {
+    return too_large();
+  }
   std::string content;
   std::array<char, 8192> buffer{};
   while (true) {
@@ -90,10 +99,7 @@ absl::StatusOr<std::string> ReadFile(const std::string& path, size_t max_bytes) 
     if (size < 0 && errno == EINTR) continue;
     if (size < 0) return FileError("read", path, errno);
     content.append(buffer.data(), static_cast<size_t>(size));
-    if (content.size() > max_bytes) {
-      return absl::InvalidArgumentError(absl::StrCat("cannot read ", EscapeControls(path),
-                                                     ": it is larger than ", max_bytes, " bytes"));
-    }
+    if (content.size() > max_bytes) return too_large();
   }
 }
 

@@ -1,9 +1,11 @@
 #include "hawser/base/yaml.h"
 
 #include <algorithm>
+#include <array>
+#include <istream>
 #include <map>
 #include <optional>
-#include <sstream>
+#include <streambuf>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
@@ -26,12 +28,76 @@ using YamlKind = YamlNode::Kind;
 
 constexpr size_t kMaxYamlDepth = 64;
 constexpr size_t kMaxYamlNodes = 1'000'000;
-constexpr size_t kMaxYamlTextBytes = size_t{64} << 20;
+constexpr size_t kMaxYamlTextBytes = size_t{32} << 20;
+constexpr size_t kMaxYamlTokensAhead = 1'000'000;
+
+// Feeds the library, which scans a whole [...] or {...} into tokens of about 100 bytes each before
+// it reports any of it. The input ends early if too many may be waiting.
+class YamlSource final : public std::streambuf {
+ public:
+  YamlSource(absl::string_view text, absl::string_view ending) : rest_(text), ending_(ending) {}
+
+  void OnProgress() { tokens_ahead_ = 0; }
+  [[nodiscard]] bool cut_short() const { return cut_short_; }
+
+ private:
+  // About how many tokens begin at `c`. A value is two, since it may be a key.
+  size_t TokensFor(char c) {
+    switch (c) {
+      case ' ':
+      case '\t':
+        return 0;
+      case '\n':
+        return 1;
+      case '"':
+      case '\'':
+        in_value_ = true;
+        return 1;
+      case '[':
+      case '{':
+        in_value_ = false;
+        return 2;
+      case ']':
+      case '}':
+      case ',':
+      case ':':
+      case '?':
+      case '#':
+      case '&':
+      case '*':
+      case '!':
+        in_value_ = false;
+        return 1;
+      default:
+        return std::exchange(in_value_, true) ? 0 : 2;
+    }
+  }
+
+  int_type underflow() override {
+    if (rest_.empty()) rest_ = std::exchange(ending_, {});
+    cut_short_ |= tokens_ahead_ > kMaxYamlTokensAhead;
+    if (rest_.empty() || cut_short_) return traits_type::eof();
+    const size_t size = rest_.copy(buffer_.data(), buffer_.size());
+    for (const char c : rest_.substr(0, size)) tokens_ahead_ += TokensFor(c);
+    rest_.remove_prefix(size);
+    setg(buffer_.data(), buffer_.data(), buffer_.data() + size);
+    return traits_type::to_int_type(buffer_[0]);
+  }
+
+  absl::string_view rest_;
+  absl::string_view ending_;
+  std::array<char, 4096> buffer_{};
+  size_t tokens_ahead_ = 0;
+  bool in_value_ = false;
+  bool cut_short_ = false;
+};
 
 // Builds the tree from the parser's events, so that limits apply before memory is spent. The only
 // way to stop the parser is to throw.
 class YamlTreeBuilder final : public YAML::EventHandler {
  public:
+  explicit YamlTreeBuilder(YamlSource& source) : source_(source) {}
+
   YamlNode Take() { return std::move(root_); }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
@@ -85,12 +151,14 @@ class YamlTreeBuilder final : public YAML::EventHandler {
 
   // NOLINTNEXTLINE(misc-no-recursion): the depth is bounded.
   void Charge(const YamlNode& node, size_t depth, int line) {
+    if (source_.cut_short()) Fail(line, "cut short");
+    source_.OnProgress();
     const bool nests = node.kind == YamlKind::kList || node.kind == YamlKind::kMap;
     if (nests && depth >= kMaxYamlDepth) Fail(line, "nested more than 64 levels deep");
     if (++nodes_ > kMaxYamlNodes) Fail(line, "more than a million values");
     bytes_ += node.key.size() + node.text.size();
     if (bytes_ > kMaxYamlTextBytes)
-      Fail(line, "more than 64 MiB of text once aliases are expanded");
+      Fail(line, "more than 32 MiB of text once aliases are expanded");
     for (const YamlNode& item : node.items) Charge(item, depth + 1, line);
   }
 
@@ -161,6 +229,7 @@ class YamlTreeBuilder final : public YAML::EventHandler {
     }
   }
 
+  YamlSource& source_;
   YamlNode root_;
   std::vector<Frame> open_;
   std::map<YAML::anchor_t, YamlNode> anchors_;
@@ -199,6 +268,11 @@ std::string InvisibleFault(absl::string_view text, int64_t error_line) {
     }
   }
   return hint;
+}
+
+absl::Status TooManyYamlTokens() {
+  return absl::InvalidArgumentError(
+      "one [...], {...} or string holds too much: the limit is about 100,000 entries");
 }
 
 absl::Status YamlValueError(const YamlNode& node, absl::string_view cause) {
@@ -241,19 +315,22 @@ absl::StatusOr<YamlNode> ParseYaml(absl::string_view text) {
   // reads the rest of a file as one string. A last comment makes it notice.
   absl::string_view ending;
   if (!text.empty() && absl::ascii_isspace(text.back())) ending = text.back() == '\n' ? "#" : "\n#";
-  std::istringstream input(absl::StrCat(text, ending));
+  YamlSource source(text, ending);
+  std::istream input(&source);
   try {
-    YamlTreeBuilder builder;
+    YamlTreeBuilder builder(source);
     YAML::Parser parser(input);
     while (parser.HandleNextDocument(builder)) {
     }
-    return builder.Take();
+    if (!source.cut_short()) return builder.Take();
   } catch (const YAML::Exception& error) {
+    if (source.cut_short()) return TooManyYamlTokens();
     const auto lines = std::count(text.begin(), text.end(), '\n') + (ending == "#" ? 0 : 1);
     const auto line = std::clamp<int64_t>(error.mark.line + 1, 1, std::max<int64_t>(lines, 1));
     return absl::InvalidArgumentError(
         absl::StrCat("line ", line, ": ", EscapeControls(error.msg), InvisibleFault(text, line)));
   }
+  return TooManyYamlTokens();
 }
 
 }  // namespace hawser

@@ -6,41 +6,17 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 
+#include "hawser/base/json_size.h"
 #include "hawser/base/status.h"
+#include "hawser/cloud/listing_budget.h"
 
 namespace hawser::cloud {
-namespace {
 
-// Before any memory is spent on a tree. Copying or printing a deep one would overflow the stack.
-absl::Status CheckJsonSize(absl::string_view text) {
-  size_t depth = 0;
-  size_t values = 0;
-  bool in_string = false;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '"') in_string = !in_string;
-    if (in_string) {
-      if (c == '\\') ++i;
-      continue;
-    }
-    const bool opens = c == '[' || c == '{';
-    if (opens && ++depth > kMaxJsonDepth) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("JSON nested more than ", kMaxJsonDepth, " levels deep"));
-    }
-    if ((c == ']' || c == '}') && depth > 0) --depth;
-    if ((opens || c == ',') && ++values > kMaxJsonValues) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("JSON with more than ", kMaxJsonValues, " values"));
-    }
-  }
-  return absl::OkStatus();
-}
-
-}  // namespace
+static_assert(kMaxJsonDepth == kJsonDepthLimit && kMaxJsonValues == kJsonValueLimit);
 
 absl::StatusOr<Json> ParseJson(absl::string_view text) {
-  HAWSER_RETURN_IF_ERROR(CheckJsonSize(text));
+  HAWSER_ASSIGN_OR_RETURN(const size_t bytes, MeasureJson(text));
+  HAWSER_RETURN_IF_ERROR(ListingBudget::Spend(bytes));
   try {
     return Json::parse(text.begin(), text.end());
   } catch (const Json::parse_error& error) {

@@ -66,6 +66,7 @@ absl::StatusOr<JsonResponse> JsonClient::Send(const sdk::CallContext& context,
     return attempt;
   };
   call.judge = [&](const http::Response& response) -> Verdict {
+    body = nullptr;  // An earlier attempt's may be large.
     absl::StatusOr<Json> parsed = ParseJson(response.body);
     const bool may_lack_body = response.body.empty() && !(get && response.status == 200);
     if (response.ok() && !parsed.ok() && !may_lack_body) {
