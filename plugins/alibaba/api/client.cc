@@ -11,11 +11,12 @@
 
 #include "hawser/base/event_loop.h"
 #include "hawser/base/status.h"
-#include "hawser/base/text.h"
 #include "hawser/base/version.h"
 #include "hawser/cloud/crypto.h"
+#include "hawser/cloud/error_text.h"
 #include "hawser/cloud/paging.h"
 #include "hawser/server/result.h"
+#include "plugins/alibaba/api/reply.h"
 
 namespace hawser::alibaba {
 namespace {
@@ -98,7 +99,7 @@ std::string Endpoints::Describe(absl::string_view region) const {
 cloud::Verdict JudgeError(const http::Response& response) {
   using Cause = cloud::Verdict::Cause;
   using Code = absl::StatusCode;
-  const Fields error = Fields::Of(cloud::ParseJson(response.body).value_or(cloud::Json()));
+  const Fields error = Fields::Of(ParseReply(response.body).value_or(cloud::Json()));
   const std::string code = error.Text("Code");
   if (code.empty()) {
     const cloud::Verdict plain = cloud::JudgeHttpStatus(response);
@@ -109,9 +110,9 @@ cloud::Verdict JudgeError(const http::Response& response) {
     // A refused signature is answered with the signed text, which holds the security token.
     const std::string detail = kind == Code::kUnauthenticated
                                    ? "the credentials were refused"
-                                   : EscapeControls(error.Text("Message").substr(0, 400));
-    const std::string message = absl::StrCat(EscapeControls(code), ": ", detail, " (request ",
-                                             EscapeControls(error.Text("RequestId")), ")");
+                                   : cloud::ErrorText(error.Text("Message"));
+    const std::string message = absl::StrCat(cloud::ErrorText(code), ": ", detail, " (request ",
+                                             cloud::ErrorText(error.Text("RequestId")), ")");
     return {cloud::WithErrorCode(absl::Status(kind, message), code), cause};
   };
   if (code.starts_with("Throttling")) return verdict(Code::kResourceExhausted, Cause::kThrottled);
@@ -233,8 +234,15 @@ absl::StatusOr<cloud::Json> Client::Call(const sdk::CallContext& context, Produc
     return built;
   };
   request.judge = [&](const http::Response& response) -> cloud::Verdict {
+    result = nullptr;  // An earlier attempt's may be large.
     if (!response.ok()) return JudgeError(response);
-    result = cloud::ParseJson(response.body).value_or(cloud::Json());
+    absl::StatusOr<cloud::Json> parsed = ParseReply(response.body);
+    if (!parsed.ok()) {
+      return {absl::UnavailableError(
+                  absl::StrCat("the reply is not the cloud's: ", parsed.status().message())),
+              cloud::Verdict::Cause::kServerFault};
+    }
+    result = *std::move(parsed);
     // A 200 from a proxy must not read as an empty answer.
     if (cloud::JsonView(result)["RequestId"].exists()) return {};
     return {absl::UnavailableError("the reply is not the cloud's"),

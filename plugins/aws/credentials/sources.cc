@@ -23,6 +23,7 @@ using Fetched = absl::StatusOr<cloud::Expiring<Credentials>>;
 
 // Every set of credentials passes through here. An empty `expiration` means never.
 Fetched Accept(Credentials credentials, absl::string_view expiration) {
+  RegisterSecret(credentials.access_key_id);
   RegisterSecret(credentials.secret_access_key);
   RegisterSecret(credentials.token);
   absl::Time expires = absl::InfiniteFuture();

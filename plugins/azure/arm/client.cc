@@ -6,9 +6,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 
-#include "hawser/base/secrets.h"
 #include "hawser/base/text.h"
 #include "hawser/base/version.h"
+#include "hawser/cloud/error_text.h"
 #include "hawser/cloud/paging.h"
 #include "plugins/azure/credentials/tokens.h"
 
@@ -31,8 +31,8 @@ absl::Status Explained(const absl::Status& status, JsonView error) {
   for (const JsonView detail : error["details"].Items()) {
     absl::StrAppend(&words, " ", detail["message"].Text());
   }
-  const std::string message = absl::StrCat(status.message(), ": ", EscapeControls(code), ": ",
-                                           EscapeControls(Redact(words).substr(0, 700)));
+  const std::string message =
+      absl::StrCat(status.message(), ": ", cloud::ErrorText(code), ": ", cloud::ErrorText(words));
   return cloud::WithErrorCode({IsRace(code) ? absl::StatusCode::kAborted : status.code(), message},
                               code);
 }

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 
+#include "hawser/base/secrets.h"
 #include "hawser/cloud/crypto.h"
 #include "hawser/cloud/oauth.h"
 #include "plugins/azure/credentials/certificate.h"
@@ -87,6 +88,8 @@ std::shared_ptr<cloud::TokenCache> MakeTokens(std::shared_ptr<cloud::ApiClient> 
   auto fetch =
       [=, client = std::move(client)](
           const sdk::CallContext& context) -> absl::StatusOr<cloud::Expiring<std::string>> {
+    // Again, or the tokens of many days would push it out of the list.
+    RegisterSecret(identity.secret);
     if (identity.kind == Kind::kManaged) {
       return cloud::RequestAccessToken(*client, context, "identity:Token",
                                        ManagedRequest(identity, endpoints));

@@ -6,16 +6,13 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
-#include "hawser/base/secrets.h"
-#include "hawser/base/text.h"
+#include "hawser/cloud/error_text.h"
 #include "hawser/server/result.h"
 
 namespace hawser::gcp {
 namespace {
 
 using Cause = cloud::Verdict::Cause;
-
-constexpr size_t kMaxMessageBytes = 600;
 
 struct ErrorClass {
   // As in a reply, and as in an operation.
@@ -56,7 +53,7 @@ cloud::Verdict Classify(int http_status, std::string reason, const std::string& 
   std::string text = absl::StrCat("HTTP ", http_status);
   if (!reason.empty()) absl::StrAppend(&text, " ", reason);
   if (!message.empty()) absl::StrAppend(&text, ": ", message);
-  text = EscapeControls(Redact(text).substr(0, kMaxMessageBytes));
+  text = cloud::ErrorText(text);
   verdict.status = cloud::WithErrorCode(absl::Status(code, text), reason);
   if (reason == "quotaExceeded") {
     verdict.status = sdk::WithRetryAfter(verdict.status, absl::Minutes(1));

@@ -6,13 +6,11 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
-#include "hawser/base/secrets.h"
 #include "hawser/base/text.h"
+#include "hawser/cloud/error_text.h"
 
 namespace hawser::openstack {
 namespace {
-
-constexpr size_t kMaxFaultBytes = 600;
 
 struct Fault {
   std::string code;
@@ -46,7 +44,7 @@ cloud::Verdict JudgeReply(const http::Response& response, cloud::JsonView body) 
   if (response.status == 300 && body["versions"].exists()) return {};
   cloud::Verdict verdict = cloud::JudgeHttpStatus(response);
   if (!fault.has_value()) return verdict;
-  const std::string text = EscapeControls(Redact(fault->message).substr(0, kMaxFaultBytes));
+  const std::string text = cloud::ErrorText(fault->message);
   if (response.ok()) {
     return {
         absl::UnavailableError(absl::StrCat("an error inside HTTP ", response.status, ": ", text)),

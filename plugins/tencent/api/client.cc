@@ -9,8 +9,8 @@
 #include "absl/strings/str_cat.h"
 
 #include "hawser/base/status.h"
-#include "hawser/base/text.h"
 #include "hawser/cloud/crypto.h"
+#include "hawser/cloud/error_text.h"
 
 namespace hawser::tencent {
 namespace {
@@ -91,15 +91,21 @@ cloud::Verdict Judge(const http::Response& reply, Json& response) {
     if (cause == Cause::kThrottled) return {absl::ResourceExhaustedError(message), cause};
     return {absl::UnavailableError(message), cause == Cause::kServerFault ? cause : Cause::kFinal};
   }
-  Json document = cloud::ParseJson(reply.body).value_or(Json());
+  absl::StatusOr<Json> parsed = cloud::ParseJson(reply.body);
+  if (!parsed.ok()) {
+    return {absl::UnavailableError(
+                absl::StrCat("the reply is not one of API 3.0: ", parsed.status().message())),
+            Cause::kServerFault};
+  }
+  Json& document = *parsed;
   const JsonView view = JsonView(document)["Response"];
   const std::string request_id = view["RequestId"].Text();
   if (view["Error"].exists()) {
     const std::string code = view["Error"]["Code"].Text();
-    cloud::Verdict verdict = JudgeCode(
-        code,
-        EscapeControls(absl::StrCat(code, ": ", view["Error"]["Message"].Text().substr(0, 600),
-                                    " (request ", request_id, ")")));
+    cloud::Verdict verdict =
+        JudgeCode(code, absl::StrCat(cloud::ErrorText(code), ": ",
+                                     cloud::ErrorText(view["Error"]["Message"].Text()),
+                                     " (request ", cloud::ErrorText(request_id), ")"));
     verdict.status = cloud::WithErrorCode(verdict.status, code);
     return verdict;
   }

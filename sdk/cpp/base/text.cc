@@ -8,6 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 
+#include "hawser/base/secrets.h"
+
 namespace hawser {
 namespace {
 
@@ -83,7 +85,9 @@ std::string Quoted(absl::string_view bytes) {
 
 std::string QuotedExcerpt(absl::string_view bytes) {
   constexpr size_t kLimit = 200;
-  return absl::StrCat(Quoted(bytes.substr(0, kLimit)), bytes.size() > kLimit ? "..." : "");
+  // Redacted before it is cut, or part of a secret could stay.
+  const std::string text = Redact(bytes);
+  return absl::StrCat(Quoted(text.substr(0, kLimit)), text.size() > kLimit ? "..." : "");
 }
 
 std::string PercentDecode(absl::string_view text) {

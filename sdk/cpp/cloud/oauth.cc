@@ -22,8 +22,7 @@ Verdict JudgeTokenReply(const http::Response& response) {
   std::string message(verdict.status.message());
   const Json body = ParseJson(response.body).value_or(Json());
   for (const char* key : {"error", "error_description"}) {
-    // Redacted before it is cut, or part of a secret could stay.
-    const std::string text = Redact(JsonView(body)[key].Text());
+    const std::string text = JsonView(body)[key].Text();
     if (!text.empty()) absl::StrAppend(&message, ": ", QuotedExcerpt(text));
   }
   return {absl::UnauthenticatedError(message)};

@@ -3,13 +3,16 @@
 #include <cstdlib>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 
 #include "hawser/base/ip.h"
+#include "hawser/base/secrets.h"
 #include "hawser/base/status.h"
+#include "hawser/base/text.h"
 
 namespace hawser::http {
 namespace {
@@ -61,6 +64,10 @@ absl::StatusOr<Url> ParseProxyUrl(absl::string_view text) {
     return absl::InvalidArgumentError("a proxy's scheme must be http, https or socks5");
   }
   url.port = url.effective_port();  // libcurl's default for an http proxy is 1080.
+  if (const size_t colon = url.userinfo.find(':'); colon != std::string::npos) {
+    RegisterSecret(PercentDecode(url.userinfo.substr(colon + 1)));
+    RegisterSecret(absl::Base64Escape(PercentDecode(url.userinfo)));  // As the proxy gets it.
+  }
   return url;
 }
 

@@ -101,12 +101,26 @@ TEST(SecretsTest, OverlappingSecretsLeaveNoRemnant) {
   EXPECT_EQ(Redact("<abcdefgh12> abcdef short"), "<[redacted]> [redacted] short");
 }
 
-TEST(SecretsTest, KeepsTheMostRecent) {
+TEST(SecretsTest, AreFoundWhenEncodedOrCutShort) {
+  RegisterSecret(R"(a+b/"c\ 0123456789abcdef)");
+  for (const char* text : {"a%2Bb%2F%22c%5C+0123456789abcdef", "a%2Bb%2F%22c%5C%200123456789abcdef",
+                           "a%252Bb%252F%2522c%255C%25200123456789abcdef",
+                           R"(a+b/\"c\\ 0123456789abcdef)", R"(a+b/"c\ 012345678)"}) {
+    EXPECT_EQ(Redact(absl::StrCat("<", text, ">")), "<[redacted]>") << text;
+  }
+  EXPECT_THAT(QuotedExcerpt(std::string(195, '.') + R"(a+b/"c\ 0123456789abcdef)"),
+              Not(HasSubstr("a+b")));
+}
+
+TEST(SecretsTest, KeepsTheFirstAndTheMostRecent) {
+  RegisterSecret("from-the-config");
+  for (int i = 0; i < 64; ++i) RegisterSecret(absl::StrCat("early-", i, "."));
   RegisterSecret("forgotten");
   for (int i = 0; i < 300; ++i) {
     RegisterSecret(absl::StrCat("token-", i, "."));
     if (i % 100 == 0) RegisterSecret("refreshed");
   }
+  EXPECT_EQ(Redact("from-the-config"), "[redacted]");
   EXPECT_EQ(Redact("forgotten refreshed token-299."), "forgotten [redacted] [redacted]");
 }
 
