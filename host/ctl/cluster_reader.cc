@@ -2,7 +2,10 @@
 
 #include <utility>
 
+#include "hawser/base/json_size.h"
 #include "hawser/base/status.h"
+#include "host/kube/client/page_trail.h"
+#include "host/kube/wire/json.h"
 
 namespace hawser::host::ctl {
 
@@ -25,15 +28,21 @@ absl::StatusOr<Json> ClusterReader::Do(kube::Request request) {
 
 absl::StatusOr<Json> ClusterReader::List(kube::Request request) {
   request.verb = kube::Verb::kList;
-  request.query.emplace_back("limit", "500");
+  request.query.emplace_back("limit", "100");
   Json items = Json::array();
+  kube::PageTrail trail;
+  size_t bytes = 0;
   std::string next;
   do {
     kube::Request page_request = request;
     if (!next.empty()) page_request.query.emplace_back("continue", next);
     HAWSER_ASSIGN_OR_RETURN(Json page, Do(std::move(page_request)));
+    HAWSER_ASSIGN_OR_RETURN(const size_t size, MeasureJson(kube::wire::Dump(page)));
+    bytes += size;
+    HAWSER_RETURN_IF_ERROR(Annotate(kube::PageTrail::CheckMemory(bytes), request.Describe()));
     for (Json& item : page["items"]) items.push_back(std::move(item));
     next = TextAt(page, {"metadata", "continue"});
+    HAWSER_RETURN_IF_ERROR(Annotate(trail.Follow(next), request.Describe()));
   } while (!next.empty());
   return absl::StatusOr<Json>(absl::in_place, std::move(items));
 }

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 
 #include "hawser/base/files.h"
+#include "hawser/base/json_size.h"
 #include "hawser/base/status.h"
 #include "host/serving/reviews.h"
 
@@ -38,6 +39,7 @@ absl::Status ReadAuthorities(const nlohmann::json& data, const std::string& key,
 absl::Status ReadNameList(const nlohmann::json& data, const std::string& key,
                           std::vector<std::string>* out) {
   const std::string text = JsonString(JsonMember(data, key));
+  HAWSER_RETURN_IF_ERROR(Annotate(MeasureJson(text).status(), key));
   const auto list = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (!text.empty() && !list.is_array() && !list.is_null()) {
     return absl::InvalidArgumentError(absl::StrCat(key, ": not a JSON list"));

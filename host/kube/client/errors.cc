@@ -12,6 +12,7 @@
 #include "absl/synchronization/mutex.h"
 
 #include "hawser/base/log.h"
+#include "hawser/base/secrets.h"
 #include "hawser/base/status.h"
 #include "host/kube/wire/json.h"
 
@@ -19,6 +20,7 @@ namespace hawser::kube {
 namespace {
 
 constexpr absl::string_view kHttpCodePayload = "hawser/kube.HttpCode";
+constexpr size_t kMaxServerMessageBytes = 8192;
 
 absl::StatusOr<wire::ApiStatus> ReadStatus(const http::Response& response) {
   if (HasMediaType(response.header("Content-Type"), kProtobuf)) {
@@ -88,7 +90,7 @@ void LogDenialOnce(const Request& request, absl::string_view user) {
 absl::Status ErrorFromResponse(const Request& request, const http::Response& response) {
   absl::StatusOr<wire::ApiStatus> status = ReadStatus(response);
   if (!status.ok()) {
-    const absl::string_view start = absl::StripAsciiWhitespace(response.body).substr(0, 200);
+    const std::string start = Redact(absl::StripAsciiWhitespace(response.body)).substr(0, 200);
     status = wire::ApiStatus{.message = absl::CHexEscape(start)};
   }
   status->code = response.status;
@@ -100,9 +102,10 @@ absl::Status ErrorFromResponse(const Request& request, const http::Response& res
 }
 
 absl::Status ErrorFromStatus(const Request& request, const wire::ApiStatus& status) {
-  absl::Status error(
-      CodeFor(request, status),
-      absl::StrCat(status.message, status.message.empty() ? "" : " ", "(HTTP ", status.code, ")"));
+  // A webhook or a proxy may repeat the request, at any length.
+  const std::string message = Redact(status.message).substr(0, kMaxServerMessageBytes);
+  absl::Status error(CodeFor(request, status),
+                     absl::StrCat(message, message.empty() ? "" : " ", "(HTTP ", status.code, ")"));
   error.SetPayload(kHttpCodePayload, absl::Cord(absl::StrCat(status.code)));
   return error;
 }

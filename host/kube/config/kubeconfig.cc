@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "nlohmann/json.hpp"
 
+#include "hawser/base/json_size.h"
 #include "hawser/base/log.h"
 #include "hawser/base/secrets.h"
 #include "hawser/base/status.h"
@@ -108,6 +109,9 @@ void ReadToken(const Section& user, Config& config) {
   config.username = user.Text("username");
   config.password = user.Text("password");
   RegisterSecret(config.password);
+  if (!config.password.empty()) {  // As the server gets it.
+    RegisterSecret(absl::Base64Escape(absl::StrCat(config.username, ":", config.password)));
+  }
   if (!config.token.empty() && !(config.username.empty() && config.password.empty())) {
     user.Fail("username", "cannot be set together with a token");
   }
@@ -137,6 +141,7 @@ void ReadImpersonation(const Section& user, http::Headers& headers) {
 json ToJson(const YamlNode& node) {  // NOLINT(misc-no-recursion): ParseYaml limits the depth.
   if (node.kind == YamlNode::Kind::kNull) return nullptr;
   if (node.kind == YamlNode::Kind::kScalar) {
+    if (!MeasureJson(node.text).ok()) return node.text;
     json value = json::parse(node.text, nullptr, false);
     return value.is_number() || value.is_boolean() ? value : json(node.text);
   }

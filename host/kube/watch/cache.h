@@ -7,6 +7,7 @@
 
 #include "hawser/base/status.h"
 #include "host/kube/model/store.h"
+#include "host/kube/watch/newcomers.h"
 #include "host/kube/wire/objects.h"
 
 namespace hawser::kube {
@@ -19,6 +20,8 @@ class Cache {
   virtual absl::Status Erase(absl::string_view object) = 0;
   virtual void BeginList() = 0;
   virtual void EndList() = 0;
+  // Takes out what lists have added since the last whole one.
+  virtual void AbandonList() = 0;
   virtual void SetHealth(const absl::Status& health) = 0;
   [[nodiscard]] virtual bool takes_json() const { return false; }
 };
@@ -26,11 +29,12 @@ class Cache {
 template <typename T>
 class StoreCache final : public Cache {
  public:
-  explicit StoreCache(Store<T>& store) : store_(store) {}
+  explicit StoreCache(Store<T>& store) : store_(store), newcomers_(store) {}
 
   absl::Status Put(absl::string_view object) override {
     T decoded;
     HAWSER_RETURN_IF_ERROR(wire::Decode(object, decoded));
+    HAWSER_RETURN_IF_ERROR(newcomers_.Admit(decoded));
     store_.Put(std::move(decoded));
     return absl::OkStatus();
   }
@@ -40,12 +44,14 @@ class StoreCache final : public Cache {
     store_.Erase(decoded.key());
     return absl::OkStatus();
   }
-  void BeginList() override { store_.BeginList(); }
-  void EndList() override { store_.EndList(); }
+  void BeginList() override { newcomers_.BeginList(); }
+  void EndList() override { newcomers_.EndList(); }
+  void AbandonList() override { newcomers_.Evict(); }
   void SetHealth(const absl::Status& health) override { store_.SetHealth(health); }
 
  private:
   Store<T>& store_;
+  Newcomers<T> newcomers_;
 };
 
 }  // namespace hawser::kube

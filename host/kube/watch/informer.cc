@@ -10,6 +10,7 @@
 #include "hawser/base/log.h"
 #include "hawser/base/status.h"
 #include "host/kube/client/errors.h"
+#include "host/kube/client/page_trail.h"
 #include "host/kube/wire/envelope.h"
 #include "host/kube/wire/json.h"
 
@@ -73,6 +74,11 @@ Task<> Informer::Run(bool listed_before) {
     if (listed.ok()) {
       co_await Follow();
     } else {
+      if (absl::IsOutOfRange(listed)) {
+        // Stale first, so that nothing takes what leaves the cache for deleted.
+        SetHealth(listed);
+        cache_->AbandonList();
+      }
       co_await BackOff(listed);
     }
   }
@@ -89,11 +95,14 @@ Request Informer::NewRequest(Verb verb) const {
 // would save no memory here.
 Task<absl::Status> Informer::List(bool paged) {
   cache_->BeginList();
+  PageTrail trail;
   wire::ListMeta meta;
   do {
     absl::StatusOr<wire::ListMeta> page = co_await ListPage(paged, meta.next_page);
     if (!page.ok()) co_return page.status();
     meta = *std::move(page);
+    HAWSER_CO_RETURN_IF_ERROR(
+        Annotate(trail.Follow(meta.next_page), absl::StrCat("list ", collection_.resource)));
   } while (!meta.next_page.empty());
   version_ = meta.resource_version;
   cache_->EndList();

@@ -30,6 +30,7 @@ absl::StatusOr<WholeObject> WholeObjectCache::Read(absl::string_view text) const
 
 absl::Status WholeObjectCache::Put(absl::string_view object) {
   HAWSER_ASSIGN_OR_RETURN(WholeObject whole, Read(object));
+  HAWSER_RETURN_IF_ERROR(newcomers_.Admit(whole));
   store_.Put(std::move(whole));
   return absl::OkStatus();
 }

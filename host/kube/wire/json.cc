@@ -1,8 +1,13 @@
 #include "host/kube/wire/json.h"
 
+#include "hawser/base/json_size.h"
+
 namespace hawser::kube::wire {
 
 absl::StatusOr<nlohmann::json> ParseObject(absl::string_view text) {
+  if (const absl::StatusOr<size_t> size = MeasureJson(text); !size.ok()) {
+    return absl::DataLossError(size.status().message());
+  }
   nlohmann::json value = nlohmann::json::parse(text.begin(), text.end(), nullptr, false);
   if (!value.is_object()) return absl::DataLossError("not a JSON object");
   return absl::StatusOr<nlohmann::json>(absl::in_place, std::move(value));

@@ -30,6 +30,30 @@ struct ObjectMeta {
   std::vector<std::string> finalizers;
 };
 
+// Text may read as fields too, which only makes the count higher.
+size_t CountFields(absl::string_view bytes, int levels) {  // NOLINT(misc-no-recursion)
+  size_t count = 0;
+  for (FieldHeader header;
+       TakeFieldHeader(bytes, header) == Scan::kOk && header.size <= bytes.size();
+       bytes.remove_prefix(header.size)) {
+    ++count;
+    if (header.is_bytes && levels > 1)
+      count += CountFields(bytes.substr(0, header.size), levels - 1);
+  }
+  return count;
+}
+
+// A field of two bytes can become an entry of a hundred. No object that fits in etcd's 1.5 MiB has
+// this many, so nobody can stop a list by making one.
+absl::Status CheckFieldCount(absl::string_view bytes) {
+  constexpr size_t kMaxFields = 800'000;
+  constexpr int kLevelsRead = 5;
+  if (bytes.size() <= 2 * kMaxFields || CountFields(bytes, kLevelsRead) <= kMaxFields) {
+    return absl::OkStatus();
+  }
+  return absl::DataLossError(absl::StrCat("an object has more than ", kMaxFields, " fields"));
+}
+
 // The cache keeps these vectors, so none has room to spare.
 template <typename... Vectors>
 void Shrink(Vectors&... vectors) {
@@ -239,6 +263,7 @@ void ReadVolumeSource(const Message& sources, PersistentVolume& volume) {
 }  // namespace
 
 absl::Status Decode(absl::string_view bytes, Node& node) {
+  HAWSER_RETURN_IF_ERROR(CheckFieldCount(bytes));
   bool malformed = false;
   const Message message(bytes, malformed);
   ObjectMeta meta = ReadMeta(message.Child(1));
@@ -256,6 +281,7 @@ absl::Status Decode(absl::string_view bytes, Node& node) {
 }
 
 absl::Status Decode(absl::string_view bytes, Service& service) {
+  HAWSER_RETURN_IF_ERROR(CheckFieldCount(bytes));
   bool malformed = false;
   const Message message(bytes, malformed);
   ObjectMeta meta = ReadMeta(message.Child(1));
@@ -274,6 +300,7 @@ absl::Status Decode(absl::string_view bytes, Service& service) {
 }
 
 absl::Status Decode(absl::string_view bytes, EndpointSlice& slice) {
+  HAWSER_RETURN_IF_ERROR(CheckFieldCount(bytes));
   bool malformed = false;
   const Message message(bytes, malformed);
   const ObjectMeta meta = ReadMeta(message.Child(1));
@@ -293,6 +320,7 @@ absl::Status Decode(absl::string_view bytes, EndpointSlice& slice) {
 }
 
 absl::Status Decode(absl::string_view bytes, Pod& pod) {
+  HAWSER_RETURN_IF_ERROR(CheckFieldCount(bytes));
   bool malformed = false;
   const Message message(bytes, malformed);
   const ObjectMeta meta = ReadMeta(message.Child(1));
@@ -308,6 +336,7 @@ absl::Status Decode(absl::string_view bytes, Pod& pod) {
 }
 
 absl::Status Decode(absl::string_view bytes, PersistentVolume& volume) {
+  HAWSER_RETURN_IF_ERROR(CheckFieldCount(bytes));
   bool malformed = false;
   const Message message(bytes, malformed);
   ObjectMeta meta = ReadMeta(message.Child(1));
