@@ -7,6 +7,7 @@
 
 #include "hawser/base/text.h"
 #include "hawser/cloud/crypto.h"
+#include "hawser/cloud/json.h"
 #include "hawser/server/service.h"
 #include "plugins/gcp/config/syntax.h"
 
@@ -16,8 +17,10 @@ namespace {
 constexpr char kIdNamespace[] = "kube-system";
 constexpr char kIdMap[] = "ingress-uid";
 
+// Written out, since the bytes must be those of cloud-provider-gcp.
 std::string Describe(absl::string_view service, absl::string_view more = "") {
-  return absl::StrCat(R"({"kubernetes.io/service-name":")", service, "\"", more, "}");
+  return absl::StrCat(R"({"kubernetes.io/service-name":)", cloud::DumpJson(std::string(service)),
+                      more, "}");
 }
 
 }  // namespace
@@ -117,11 +120,12 @@ Check Names::CheckFor(const Spec& spec) const {
 std::string Names::Description() const { return Describe(service_); }
 
 std::string Names::FirewallDescription(absl::string_view ip) const {
-  return Describe(service_, absl::StrCat(R"(, "kubernetes.io/service-ip":")", ip, "\""));
+  return Describe(
+      service_, absl::StrCat(R"(, "kubernetes.io/service-ip":)", cloud::DumpJson(std::string(ip))));
 }
 
 std::string Names::ClusterDescription() const {
-  return absl::StrCat(R"({"kubernetes.io/cluster-id":")", cluster_id_, "\"}");
+  return absl::StrCat(R"({"kubernetes.io/cluster-id":)", cloud::DumpJson(cluster_id_), "}");
 }
 
 std::string Names::HoldDescription() const {
