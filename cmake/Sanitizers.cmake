@@ -12,3 +12,7 @@ elseif(HAWSER_SANITIZER STREQUAL "thread")
 elseif(HAWSER_SANITIZER)
   message(FATAL_ERROR "HAWSER_SANITIZER is \"${HAWSER_SANITIZER}\"; it can be address or thread")
 endif()
+
+if(HAWSER_SANITIZER AND HAWSER_TESTS)
+  set(HAWSER_SANITIZER_LIBRARY hawser_sanitizers)
+endif()

@@ -1,0 +1,146 @@
+// Tells ThreadSanitizer what the distribution's Abseil does. That is not instrumented, so its locks
+// would order nothing, and all that they guard would seem to race. Each function here stands in
+// front of the library's own, for gRPC's calls as well as for ours.
+
+#include <dlfcn.h>
+
+#include <cstdint>
+#include <cstdlib>
+
+#include "absl/status/status.h"
+#include "absl/synchronization/mutex.h"
+#include "absl/synchronization/notification.h"
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" {
+void __tsan_acquire(const volatile void* address);
+void __tsan_release(const volatile void* address);
+void __tsan_ignore_thread_begin();
+void __tsan_ignore_thread_end();
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+namespace {
+
+// The library's function of the same name as the caller.
+[[gnu::noinline]] void* FindOriginal() {
+  Dl_info caller = {};
+  if (dladdr(__builtin_return_address(0), &caller) == 0 || caller.dli_sname == nullptr) abort();
+  return dlsym(RTLD_NEXT, caller.dli_sname);
+}
+
+// A thread that gives up a mutex runs other threads' conditions while it still holds it.
+struct Unobserved {
+  Unobserved() { __tsan_ignore_thread_begin(); }
+  ~Unobserved() { __tsan_ignore_thread_end(); }
+};
+
+template <typename Result, typename... Args>
+Result Call(void* original, Args... args) {
+  const Unobserved unobserved;
+  return reinterpret_cast<Result (*)(Args...)>(original)(args...);
+}
+
+// Acquires `address` when it goes out of scope.
+struct AcquireAfter {
+  ~AcquireAfter() { __tsan_acquire(address); }
+  const volatile void* address;
+};
+
+}  // namespace
+
+#define HAWSER_RETURN_ORIGINAL(Result, ...)     \
+  static void* const original = FindOriginal(); \
+  return Call<Result>(original, __VA_ARGS__)
+#define HAWSER_ACQUIRES(address) const AcquireAfter acquire = {address}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+#pragma clang diagnostic ignored "-Wthread-safety-analysis"
+namespace absl {
+
+void Mutex::Lock() {
+  HAWSER_ACQUIRES(this);
+  HAWSER_RETURN_ORIGINAL(void, this);
+}
+
+void Mutex::ReaderLock() {
+  HAWSER_ACQUIRES(this);
+  HAWSER_RETURN_ORIGINAL(void, this);
+}
+
+bool Mutex::TryLock() {
+  HAWSER_ACQUIRES(this);
+  HAWSER_RETURN_ORIGINAL(bool, this);
+}
+
+void Mutex::LockWhen(const Condition& condition) {
+  HAWSER_ACQUIRES(this);
+  HAWSER_RETURN_ORIGINAL(void, this, &condition);
+}
+
+void Mutex::Unlock() {
+  __tsan_release(this);
+  HAWSER_RETURN_ORIGINAL(void, this);
+}
+
+void Mutex::ReaderUnlock() {
+  __tsan_release(this);
+  HAWSER_RETURN_ORIGINAL(void, this);
+}
+
+void Mutex::Await(const Condition& condition) {
+  __tsan_release(this);
+  HAWSER_ACQUIRES(this);
+  HAWSER_RETURN_ORIGINAL(void, this, &condition);
+}
+
+bool Mutex::AwaitWithDeadline(const Condition& condition, Time deadline) {
+  __tsan_release(this);
+  HAWSER_ACQUIRES(this);
+  HAWSER_RETURN_ORIGINAL(bool, this, &condition, deadline);
+}
+
+bool Mutex::AwaitWithTimeout(const Condition& condition, Duration timeout) {
+  __tsan_release(this);
+  HAWSER_ACQUIRES(this);
+  HAWSER_RETURN_ORIGINAL(bool, this, &condition, timeout);
+}
+
+void CondVar::Wait(Mutex* mutex) {
+  __tsan_release(mutex);
+  HAWSER_ACQUIRES(mutex);
+  HAWSER_RETURN_ORIGINAL(void, this, mutex);
+}
+
+bool CondVar::WaitWithDeadline(Mutex* mutex, Time deadline) {
+  __tsan_release(mutex);
+  HAWSER_ACQUIRES(mutex);
+  HAWSER_RETURN_ORIGINAL(bool, this, mutex, deadline);
+}
+
+bool CondVar::WaitWithTimeout(Mutex* mutex, Duration timeout) {
+  __tsan_release(mutex);
+  HAWSER_ACQUIRES(mutex);
+  HAWSER_RETURN_ORIGINAL(bool, this, mutex, timeout);
+}
+
+void Notification::Notify() {
+  __tsan_release(&notified_yet_);
+  HAWSER_RETURN_ORIGINAL(void, this);
+}
+
+void Notification::WaitForNotification() const {
+  HAWSER_ACQUIRES(&notified_yet_);
+  HAWSER_RETURN_ORIGINAL(void, this);
+}
+
+bool Notification::WaitForNotificationWithTimeout(Duration timeout) const {
+  HAWSER_ACQUIRES(&notified_yet_);
+  HAWSER_RETURN_ORIGINAL(bool, this, timeout);
+}
+
+// Copies of a Status share their message, and the last one frees it.
+void Status::UnrefNonInlined(uintptr_t rep) { HAWSER_RETURN_ORIGINAL(void, rep); }
+
+}  // namespace absl
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

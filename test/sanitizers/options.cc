@@ -1,0 +1,35 @@
+// The sanitizers' settings. They are compiled in, since tests start programs with an environment of
+// their own. Each process writes its reports to a file, where they are found even if a test kills
+// the process or expects it to fail.
+
+#include <cstdlib>
+
+#define HAWSER_COMMON_OPTIONS "log_path='" HAWSER_REPORTS_DIR "/report':log_exe_name=1:"
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" {
+
+const char* __asan_default_options() {
+  return HAWSER_COMMON_OPTIONS "check_initialization_order=1:detect_stack_use_after_return=1";
+}
+
+const char* __ubsan_default_options() { return HAWSER_COMMON_OPTIONS "print_stacktrace=1"; }
+
+const char* __tsan_default_options() { return HAWSER_COMMON_OPTIONS "halt_on_error=0"; }
+
+const char* __tsan_default_suppressions() { return ""; }
+
+void __sanitizer_report_error_summary(const char* summary);
+void __sanitizer_print_stack_trace();
+
+}  // extern "C"
+
+// libstdc++'s own would only print to standard error.
+void std::__glibcxx_assert_fail(const char* /*file*/, int /*line*/, const char* /*function*/,
+                                const char* condition) noexcept {
+  __sanitizer_report_error_summary("An assertion of the standard library failed:");
+  __sanitizer_report_error_summary(condition);
+  __sanitizer_print_stack_trace();
+  std::abort();
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
