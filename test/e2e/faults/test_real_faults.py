@@ -15,10 +15,11 @@ LONG = (
     ("kill-standby", "kill-plugin", "kill-standby-plugin", "stop-standby", "stop-plugin"),
     ("kill-apiserver",),
     ("kill-etcd",),
+    ("silence-standby",),
     ("stop-apiserver", "stop-etcd"),
     ("compact-etcd", "revoke-right"),
     ("silence-leader",),
-    ("silence-standby", "silence-cloud"),
+    ("silence-cloud",),
     ("rotate-token", "rotate-certificate"),
     ("revoke-cloud-right", "lose-cloud-replies"),
 )
