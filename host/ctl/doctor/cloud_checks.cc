@@ -124,8 +124,9 @@ std::pair<std::string, std::string> WhyOwnerless(Providers& providers, const kub
                        kRelease)};
 }
 
-Task<Findings> CheckOwners(Providers& providers, const kube::Store<kube::Node>& nodes) {
-  TaskGroup tasks;
+// It ends inside the last of its `tasks`, so they must outlive it.
+Task<Findings> CheckOwners(Providers& providers, const kube::Store<kube::Node>& nodes,
+                           TaskGroup& tasks) {
   std::vector<std::pair<NodePtr, Future<std::vector<InstanceAnswer>>>> checks;
   for (const auto& [name, node] : nodes.objects()) {
     if (kube::IsUninitialized(*node))
@@ -179,13 +180,14 @@ Task<Findings> CheckClouds(Executor& executor, const Options& options, std::vect
   for (PluginId id = 0; id < plugins.size(); ++id) {
     findings.push_back(co_await CheckCredentials(providers, id, RoutesAreOn(options.controllers)));
   }
-  const Findings owners = co_await CheckOwners(providers, nodes);
+  TaskGroup tasks;
+  const Findings owners = co_await CheckOwners(providers, nodes, tasks);
   findings.insert(findings.end(), owners.begin(), owners.end());
   findings.push_back(CheckPodCidrs(options.controllers, nodes, [&](const kube::Node& node) {
     const std::optional<PluginId> owner = providers.ownership().OwnerOf(node).owner;
     return owner.has_value() && plugins[*owner]->capabilities().routes();
   }));
-  co_await Sleep(executor, absl::ZeroDuration());  // Out of `providers`, which brought us here.
+  co_await Sleep(executor, absl::ZeroDuration());  // Out of `providers` and `tasks`.
   co_return findings;
 }
 
