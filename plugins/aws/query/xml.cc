@@ -16,7 +16,7 @@ namespace {
 // Bounds the tree's memory. A page of 1,000 instances has about a tenth as many.
 constexpr size_t kMaxElementsAndAttributes = 750'000;
 // What a listing may keep of each, beside its text.
-constexpr size_t kBytesKeptPerElement = 32;
+constexpr size_t kBytesKeptPerElement = 64;
 
 // At most.
 size_t CountElementsAndAttributes(absl::string_view text) {

@@ -28,7 +28,8 @@ http::Request ManagedRequest(const Identity& identity, const Endpoints& endpoint
   }
   return {.url = absl::StrCat(identity.token_url, "?", http::EncodeQuery(query)),
           .headers = {hosted ? std::pair("X-IDENTITY-HEADER", identity.token_header)
-                             : std::pair("Metadata", std::string("true"))}};
+                             : std::pair("Metadata", std::string("true"))},
+          .max_response_bytes = size_t{64} << 10};
 }
 
 absl::StatusOr<std::string> SignAssertion(const Identity& identity, const std::string& url) {

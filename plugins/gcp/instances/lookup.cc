@@ -11,6 +11,7 @@
 
 #include "hawser/base/status.h"
 #include "hawser/base/text.h"
+#include "hawser/cloud/listing_budget.h"
 #include "hawser/server/parallel.h"
 #include "plugins/gcp/config/syntax.h"
 
@@ -108,8 +109,13 @@ Instances FindInstances(const Cluster& cluster, const sdk::CallContext& context,
       entry->second.names.insert(link.name);
     }
   }
-  sdk::ParallelFor(queue.size(), kListingsAtOnce,
-                   [&](size_t index) { Search(cluster.compute, context, *queue[index]); });
+  {
+    cloud::ListingBudget budget;
+    sdk::ParallelFor(queue.size(), kListingsAtOnce, [&](size_t index) {
+      const cloud::ListingBudget share(&budget);
+      Search(cluster.compute, context, *queue[index]);
+    });
+  }
 
   const auto first_hit = [&](const absl::StatusOr<std::vector<Link>>& links)
       -> absl::StatusOr<std::optional<Instance>> {

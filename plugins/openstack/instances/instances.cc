@@ -13,6 +13,7 @@
 
 #include "hawser/base/status.h"
 #include "hawser/base/text.h"
+#include "hawser/cloud/listing_budget.h"
 #include "hawser/server/parallel.h"
 #include "plugins/openstack/api/names.h"
 #include "plugins/openstack/instances/addresses.h"
@@ -122,15 +123,19 @@ absl::Status Instances::Get(Client& client, const sdk::CallContext& context,
   HAWSER_ASSIGN_OR_RETURN(const auto all, ListServers(client, context, request));
   for (const pb::Node& node : request.nodes()) response.add_instances()->set_node_name(node.name());
   std::vector<std::optional<Item>> servers(request.nodes_size());
-  sdk::ParallelFor(servers.size(), kLookupsAtOnce, [&](size_t index) {
-    const pb::Node& node = request.nodes(static_cast<int>(index));
-    pb::Instance& instance = *response.mutable_instances(static_cast<int>(index));
-    if (IsAnotherClouds(node)) return instance.set_state(pb::INSTANCE_STATE_NOT_MANAGED);
-    Lookup server = FindServer(client, context, node, all.get());
-    if (!server.ok()) return FailInstance(server.status(), instance);
-    instance.set_state(StateOf(*server));
-    servers[index] = *std::move(server);
-  });
+  {
+    cloud::ListingBudget budget;
+    sdk::ParallelFor(servers.size(), kLookupsAtOnce, [&](size_t index) {
+      const cloud::ListingBudget share(&budget);
+      const pb::Node& node = request.nodes(static_cast<int>(index));
+      pb::Instance& instance = *response.mutable_instances(static_cast<int>(index));
+      if (IsAnotherClouds(node)) return instance.set_state(pb::INSTANCE_STATE_NOT_MANAGED);
+      Lookup server = FindServer(client, context, node, all.get());
+      if (!server.ok()) return FailInstance(server.status(), instance);
+      instance.set_state(StateOf(*server));
+      servers[index] = *std::move(server);
+    });
+  }
 
   const Config& config = client.config();
   const bool details = request.purpose() != pb::PURPOSE_CHECK;

@@ -49,6 +49,7 @@ class YamlSource final : public std::streambuf {
         return 0;
       case '\n':
         return 1;
+      case '#':
       case '"':
       case '\'':
         in_value_ = true;
@@ -62,7 +63,6 @@ class YamlSource final : public std::streambuf {
       case ',':
       case ':':
       case '?':
-      case '#':
       case '&':
       case '*':
       case '!':

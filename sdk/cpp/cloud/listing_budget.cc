@@ -13,7 +13,11 @@ thread_local ListingBudget* open_listing_budget = nullptr;
 
 }  // namespace
 
-ListingBudget::ListingBudget() : outer_(std::exchange(open_listing_budget, this)) {}
+ListingBudget::ListingBudget() : ListingBudget(open_listing_budget) {}
+
+ListingBudget::ListingBudget(ListingBudget* shared)
+    : outer_(std::exchange(open_listing_budget, this)),
+      spent_(shared == nullptr ? own_ : shared->spent_) {}
 
 ListingBudget::~ListingBudget() { open_listing_budget = outer_; }
 

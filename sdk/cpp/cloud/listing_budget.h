@@ -1,7 +1,9 @@
 // Bounds the memory that the pages of one listing take together. ForEachPage() opens a budget and
-// ParseJson() spends from it, so only a plugin that reads another format needs this.
+// ParseJson() spends from it, so a plugin needs this only to read another format, or to run
+// listings side by side.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 
 #include "absl/status/status.h"
@@ -11,7 +13,10 @@ namespace hawser::cloud {
 // While one lives, it is its thread's.
 class ListingBudget {
  public:
+  // Shares that of the thread, if it has one.
   ListingBudget();
+  // Shares that of another thread, which must outlive it.
+  explicit ListingBudget(ListingBudget* shared);
   ListingBudget(const ListingBudget&) = delete;
   ListingBudget& operator=(const ListingBudget&) = delete;
   ~ListingBudget();
@@ -24,7 +29,8 @@ class ListingBudget {
 
  private:
   ListingBudget* outer_;
-  size_t spent_ = 0;
+  std::atomic<size_t> own_ = 0;
+  std::atomic<size_t>& spent_;
 };
 
 }  // namespace hawser::cloud
