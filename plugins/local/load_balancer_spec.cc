@@ -1,7 +1,8 @@
 #include "plugins/local/load_balancer_spec.h"
 
 #include <algorithm>
-#include <set>
+#include <iterator>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -61,23 +62,25 @@ std::optional<IpAddress> InternalAddress(const pb::Node& node, bool prefer_v4) {
   return other_family;
 }
 
-bool ByNodeName(const Backend& a, const Backend& b) { return a.node < b.node; }
-
 // A list of thousands would drown a plan, so an update names only the backends that differ.
 std::string BackendsOnlyIn(const LoadBalancer* balancer, const LoadBalancer* other) {
   if (balancer == nullptr) return "";
-  std::set<std::pair<std::string, IpAddress>> shared;
+  std::span<const Backend> only = balancer->backends.list();
+  std::vector<Backend> difference;
   if (other != nullptr) {
-    for (const Backend& backend : other->backends) shared.emplace(backend.node, backend.address);
+    const std::vector<Backend>& shared = other->backends.list();
+    std::set_difference(only.begin(), only.end(), shared.begin(), shared.end(),
+                        std::back_inserter(difference));
+    only = difference;
   }
   constexpr size_t kMaxNamed = 20;
   std::vector<std::string> names;
-  size_t count = 0;
-  for (const Backend& backend : balancer->backends) {
-    if (shared.contains({backend.node, backend.address}) || ++count > kMaxNamed) continue;
+  for (const Backend& backend : only.first(std::min(only.size(), kMaxNamed))) {
     names.push_back(absl::StrCat(backend.node, "=", backend.address.ToString()));
   }
-  if (count > kMaxNamed) names.push_back(absl::StrCat("and ", count - kMaxNamed, " more"));
+  if (only.size() > kMaxNamed) {
+    names.push_back(absl::StrCat("and ", only.size() - kMaxNamed, " more"));
+  }
   return absl::StrJoin(names, ", ");
 }
 
@@ -112,7 +115,7 @@ bool CutsClientsOff(const LoadBalancer& from, const LoadBalancer& to) {
   };
   return !std::all_of(from.ports.begin(), from.ports.end(), port_stays) ||
          !std::all_of(from.source_ranges.begin(), from.source_ranges.end(), range_stays) ||
-         (to.backends.empty() && !from.backends.empty());
+         (to.backends.list().empty() && !from.backends.list().empty());
 }
 
 }  // namespace
@@ -148,27 +151,36 @@ absl::StatusOr<BalancerSpec> ParseService(const pb::Service& service, bool pool_
 }
 
 BackendNodes::BackendNodes(const pb::EnsureLoadBalancersRequest& request, bool prefer_v4) {
+  std::vector<Backend> decided;
   for (const pb::Node& node : request.nodes()) {
     if (!node.backend()) continue;
     if (node.undecided()) {
       undecided_.push_back(node.name());
     } else if (const std::optional<IpAddress> address = InternalAddress(node, prefer_v4)) {
-      decided_.push_back({node.name(), *address});
+      decided.push_back({node.name(), *address});
     }
   }
-  std::sort(decided_.begin(), decided_.end(), ByNodeName);
+  decided_ = Backends(std::move(decided));
   std::sort(undecided_.begin(), undecided_.end());
 }
 
-std::vector<Backend> BackendNodes::For(const std::vector<Backend>& present) const {
-  std::vector<Backend> backends = decided_;
-  for (const Backend& backend : present) {
+void BackendNodes::ShareWith(const State& state) {
+  for (const auto& [uid, balancer] : state.load_balancers) {
+    if (balancer->backends != decided_) continue;
+    decided_ = balancer->backends;
+    return;
+  }
+}
+
+Backends BackendNodes::For(const Backends& present) const {
+  if (undecided_.empty()) return decided_;
+  std::vector<Backend> backends = decided_.list();
+  for (const Backend& backend : present.list()) {
     if (std::binary_search(undecided_.begin(), undecided_.end(), backend.node)) {
       backends.push_back(backend);
     }
   }
-  if (backends.size() > decided_.size()) std::sort(backends.begin(), backends.end(), ByNodeName);
-  return backends;
+  return Backends(std::move(backends));
 }
 
 pb::Change DescribeChange(const LoadBalancer* from, const LoadBalancer* to) {

@@ -30,11 +30,14 @@ class BackendNodes {
  public:
   BackendNodes(const pb::EnsureLoadBalancersRequest& request, bool prefer_v4);
 
-  // Sorted by name. Undecided Nodes are in it only if they are in `present`.
-  [[nodiscard]] std::vector<Backend> For(const std::vector<Backend>& present) const;
+  // Takes over an equal list from the state, if it has one, so that there is no second copy.
+  void ShareWith(const State& state);
+
+  // Undecided Nodes are in it only if they are in `present`.
+  [[nodiscard]] Backends For(const Backends& present) const;
 
  private:
-  std::vector<Backend> decided_;
+  Backends decided_;
   std::vector<std::string> undecided_;  // Sorted.
 };
 

@@ -90,8 +90,9 @@ absl::Status EnsureBalancers(StateStore& store, Proxy& proxy, const Cidr& pool,
   if (jobs.empty()) return absl::OkStatus();
   std::stable_sort(jobs.begin(), jobs.end(),
                    [](const EnsureJob& a, const EnsureJob& b) { return a.rank() < b.rank(); });
-  const BackendNodes nodes(request, pool.is_v4());
+  BackendNodes nodes(request, pool.is_v4());
   HAWSER_RETURN_IF_ERROR(EditState(store, context, [&](State& state) {
+    nodes.ShareWith(state);
     AddressPool addresses(pool, state);
     for (EnsureJob& job : jobs) job.status = EnsureInState(job, nodes, proxy, addresses, state);
   }));

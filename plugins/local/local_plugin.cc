@@ -12,6 +12,7 @@
 #include "absl/synchronization/mutex.h"
 
 #include "hawser/base/files.h"
+#include "hawser/base/metrics.h"
 #include "hawser/base/status.h"
 #include "hawser/server/config_watcher.h"
 #include "hawser/server/service.h"
@@ -27,7 +28,18 @@ namespace {
 namespace fs = std::filesystem;
 using InventoryPtr = std::shared_ptr<const Inventory>;
 
-constexpr absl::Duration kPollPeriod = absl::Milliseconds(200);
+// An inventory must be seen twice before it counts.
+constexpr absl::Duration kPollPeriod = absl::Milliseconds(250);
+
+// What a cloud would have been asked. One request looks up this many instances, or deals with one
+// of anything else, and those of one call are made at once.
+constexpr int kInstancesPerRequest = 100;
+
+void CountRequests(absl::string_view operation, int requests) {
+  static const Counter counter("cloudprovider_local_api_requests_total",
+                               "Requests that a cloud would have had.", {"operation"});
+  counter.Add({operation}, requests);
+}
 
 // A directory means its only visible file, not counting the state file that an earlier run put
 // beside it.
@@ -66,7 +78,7 @@ class LocalPlugin final : public sdk::Plugin {
     watcher_.Start(kPollPeriod);
     state_poller_ = std::jthread([this](const std::stop_token& stop) {
       const sdk::CallContext running({.stop_token = stop});
-      while (running.Sleep(kPollPeriod).ok()) {
+      while (running.Sleep(2 * kPollPeriod).ok()) {
         if (KeepsState()) store_->Poll();
       }
     });
@@ -94,6 +106,8 @@ class LocalPlugin final : public sdk::Plugin {
 
   absl::Status GetInstances(sdk::CallContext& context, const pb::GetInstancesRequest& request,
                             pb::GetInstancesResponse& response) override {
+    CountRequests("get_instance",
+                  (request.nodes_size() + kInstancesPerRequest - 1) / kInstancesPerRequest);
     HAWSER_ASSIGN_OR_RETURN(const InventoryPtr current, BeginCall(context));
     for (const pb::Node& node : request.nodes()) current->Describe(node, *response.add_instances());
     return absl::OkStatus();
@@ -102,6 +116,7 @@ class LocalPlugin final : public sdk::Plugin {
   absl::Status EnsureLoadBalancers(sdk::CallContext& context,
                                    const pb::EnsureLoadBalancersRequest& request,
                                    sdk::ServiceBatch& batch) override {
+    CountRequests("ensure_load_balancer", request.load_balancers_size());
     HAWSER_ASSIGN_OR_RETURN(const InventoryPtr current, BeginCall(context));
     const std::optional<Cidr>& pool = current->address_pool;
     if (!pool.has_value()) {
@@ -112,30 +127,36 @@ class LocalPlugin final : public sdk::Plugin {
 
   absl::Status GetLoadBalancer(sdk::CallContext& context, const pb::GetLoadBalancerRequest& request,
                                pb::GetLoadBalancerResponse& response) override {
+    CountRequests("get_load_balancer", 1);
     HAWSER_RETURN_IF_ERROR(BeginCall(context).status());
     return GetBalancer(*store_, request.service(), response);
   }
 
   absl::Status DeleteLoadBalancer(sdk::CallContext& context,
                                   const pb::DeleteLoadBalancerRequest& request) override {
+    CountRequests("delete_load_balancer", 1);
     HAWSER_RETURN_IF_ERROR(BeginCall(context).status());
     return DeleteBalancer(*store_, context, request.service());
   }
 
   absl::Status ListRoutes(sdk::CallContext& context, const pb::ListRoutesRequest& request,
                           pb::ListRoutesResponse& response) override {
+    CountRequests("list_routes", 1);
     HAWSER_ASSIGN_OR_RETURN(const InventoryPtr current, BeginRouteCall(context));
     return ListRouteTable(*store_, *current, request, response);
   }
 
   absl::Status ChangeRoutes(sdk::CallContext& context, const pb::ChangeRoutesRequest& request,
                             pb::ChangeRoutesResponse& response) override {
+    CountRequests("create_route", request.creates_size());
+    CountRequests("delete_route", request.deletes_size());
     HAWSER_ASSIGN_OR_RETURN(const InventoryPtr current, BeginRouteCall(context));
     return ChangeRouteTable(*store_, *current, context, request, response);
   }
 
   absl::Status GetVolumeLabels(sdk::CallContext& context, const pb::GetVolumeLabelsRequest& request,
                                pb::GetVolumeLabelsResponse& response) override {
+    CountRequests("get_volume", 1);
     HAWSER_ASSIGN_OR_RETURN(const InventoryPtr current, BeginCall(context));
     return current->Locate(request.volume(), response);
   }
@@ -184,9 +205,10 @@ class LocalPlugin final : public sdk::Plugin {
   }
 
   absl::Status Apply(absl::string_view text) {
-    HAWSER_ASSIGN_OR_RETURN(Inventory parsed, ParseInventory(text));
+    HAWSER_ASSIGN_OR_RETURN(const Inventory parsed, ParseInventory(text));
     HAWSER_RETURN_IF_ERROR(CheckStatePath(StatePath(parsed)));
-    InventoryPtr next = std::make_shared<const Inventory>(std::move(parsed));
+    // A copy, which lies close together. The original would pin every page that the parser used.
+    InventoryPtr next = std::make_shared<const Inventory>(parsed);
     const absl::MutexLock lock(&mutex_);
     inventory_.swap(next);
     return absl::OkStatus();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <type_traits>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -17,6 +18,8 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int kStateVersion = 1;
+// Shorter lists are repeated, which is easier to read.
+constexpr size_t kLongList = 20;
 
 absl::Status BadMember(absl::string_view key, absl::string_view wanted) {
   return absl::DataLossError(absl::StrCat("\"", key, "\" must be ", wanted));
@@ -44,9 +47,9 @@ absl::StatusOr<IpAddress> AddressMember(const Json& object) {
   return IpAddress::Parse(text);
 }
 
-template <typename Entry>
-absl::StatusOr<std::vector<Entry>> ListMember(const Json& object, const char* key,
-                                              absl::StatusOr<Entry> (*decode)(const Json&)) {
+template <typename Decode,
+          typename Entry = typename std::invoke_result_t<Decode, const Json&>::value_type>
+absl::StatusOr<std::vector<Entry>> ListMember(const Json& object, const char* key, Decode decode) {
   const auto found = object.find(key);
   if (found == object.end() || !found->is_array()) return BadMember(key, "a list");
   std::vector<Entry> entries;
@@ -80,14 +83,30 @@ absl::StatusOr<Cidr> DecodeRange(const Json& value) {
   return Cidr::Parse(value.get<std::string>());
 }
 
-absl::StatusOr<LoadBalancer> DecodeLoadBalancer(const Json& object) {
+using BackendsByUid = std::map<std::string, Backends>;
+
+absl::StatusOr<Backends> BackendsMember(const Json& object, const BackendsByUid& earlier) {
+  if (object.contains("sameBackendsAs")) {
+    HAWSER_ASSIGN_OR_RETURN(const std::string uid, TextMember(object, "sameBackendsAs"));
+    const auto found = earlier.find(uid);
+    if (found == earlier.end() || object.contains("backends")) {
+      return BadMember("sameBackendsAs", "the uid of an earlier entry, in place of \"backends\"");
+    }
+    return found->second;
+  }
+  HAWSER_ASSIGN_OR_RETURN(auto list, ListMember(object, "backends", &DecodeBackend));
+  return Backends(std::move(list));
+}
+
+absl::StatusOr<LoadBalancer> DecodeLoadBalancer(const Json& object, BackendsByUid& earlier) {
   LoadBalancer balancer;
   HAWSER_ASSIGN_OR_RETURN(balancer.uid, TextMember(object, "uid"));
   HAWSER_ASSIGN_OR_RETURN(balancer.service, TextMember(object, "service"));
   HAWSER_ASSIGN_OR_RETURN(balancer.address, AddressMember(object));
   if (balancer.address.is_unspecified()) return BadMember("address", "one address");
   HAWSER_ASSIGN_OR_RETURN(balancer.ports, ListMember(object, "ports", &DecodePort));
-  HAWSER_ASSIGN_OR_RETURN(balancer.backends, ListMember(object, "backends", &DecodeBackend));
+  HAWSER_ASSIGN_OR_RETURN(balancer.backends, BackendsMember(object, earlier));
+  earlier.emplace(balancer.uid, balancer.backends);
   if (object.contains("sourceRanges")) {
     HAWSER_ASSIGN_OR_RETURN(balancer.source_ranges,
                             ListMember(object, "sourceRanges", &DecodeRange));
@@ -113,7 +132,7 @@ absl::Status ListedTwice(absl::string_view what, absl::string_view value) {
 
 std::string JsonText(const std::string& text) { return Json(ToValidUtf8(text)).dump(); }
 
-std::string EncodeLoadBalancer(const LoadBalancer& balancer) {
+std::string EncodeLoadBalancer(const LoadBalancer& balancer, const LoadBalancer* same_backends) {
   std::string out =
       absl::StrCat(R"({"uid": )", JsonText(balancer.uid), R"(, "service": )",
                    JsonText(balancer.service), R"(, "address": ")", balancer.address.ToString());
@@ -123,12 +142,17 @@ std::string EncodeLoadBalancer(const LoadBalancer& balancer) {
     absl::StrAppend(&out, comma(), R"({"protocol": ")", ProtocolName(port.protocol),
                     R"(", "port": )", port.port, R"(, "nodePort": )", port.node_port, "}");
   }
-  out += R"(], "backends": [)";
-  for (const Backend& backend : balancer.backends) {
-    absl::StrAppend(&out, comma(), R"({"node": )", JsonText(backend.node), R"(, "address": ")",
-                    backend.address.ToString(), "\"}");
+  if (same_backends != nullptr) {
+    absl::StrAppend(&out, R"(], "sameBackendsAs": )", JsonText(same_backends->uid));
+  } else {
+    out += R"(], "backends": [)";
+    for (const Backend& backend : balancer.backends.list()) {
+      absl::StrAppend(&out, comma(), R"({"node": )", JsonText(backend.node), R"(, "address": ")",
+                      backend.address.ToString(), "\"}");
+    }
+    out += "]";
   }
-  out += R"(], "sourceRanges": [)";
+  out += R"(, "sourceRanges": [)";
   for (const Cidr& range : balancer.source_ranges) {
     absl::StrAppend(&out, comma(), "\"", range.ToString(), "\"");
   }
@@ -141,6 +165,11 @@ std::string EncodeLoadBalancer(const LoadBalancer& balancer) {
 
 absl::string_view ProtocolName(Protocol protocol) {
   return protocol == Protocol::kTcp ? "TCP" : "UDP";
+}
+
+Backends::Backends(std::vector<Backend> list) {
+  std::sort(list.begin(), list.end());
+  list_ = std::make_shared<const std::vector<Backend>>(std::move(list));
 }
 
 bool LoadBalancer::Allows(const IpAddress& client) const {
@@ -162,7 +191,9 @@ absl::StatusOr<State> DecodeState(absl::string_view text) {
     return absl::DataLossError(
         absl::StrCat("its version is ", version, ", and this program reads ", kStateVersion));
   }
-  HAWSER_ASSIGN_OR_RETURN(auto balancers, ListMember(root, "loadBalancers", &DecodeLoadBalancer));
+  BackendsByUid earlier;
+  const auto decode = [&](const Json& object) { return DecodeLoadBalancer(object, earlier); };
+  HAWSER_ASSIGN_OR_RETURN(auto balancers, ListMember(root, "loadBalancers", decode));
   HAWSER_ASSIGN_OR_RETURN(const auto routes, ListMember(root, "routes", &DecodeRoute));
   State state;
   std::set<IpAddress> addresses;
@@ -183,15 +214,19 @@ absl::StatusOr<State> DecodeState(absl::string_view text) {
   return state;
 }
 
-std::string StateEncoder::Encode(const State& state) {
+std::string EncodeState(const State& state) {
   std::string out = absl::StrCat("{\n  \"version\": ", kStateVersion, ",\n  \"loadBalancers\": [");
   const auto next_line = [&] { return out.back() == '[' ? "\n    " : ",\n    "; };
-  std::map<LoadBalancerPtr, std::string> old_lines = std::exchange(lines_, {});
+  std::vector<const LoadBalancer*> long_lists;
   for (const auto& [uid, balancer] : state.load_balancers) {
-    lines_.insert(old_lines.extract(balancer));
-    std::string& line = lines_[balancer];
-    if (line.empty()) line = EncodeLoadBalancer(*balancer);
-    absl::StrAppend(&out, next_line(), line);
+    const auto same = std::find_if(long_lists.begin(), long_lists.end(), [&](const auto* other) {
+      return other->backends == balancer->backends;
+    });
+    const LoadBalancer* first = same == long_lists.end() ? nullptr : *same;
+    absl::StrAppend(&out, next_line(), EncodeLoadBalancer(*balancer, first));
+    if (first == nullptr && balancer->backends.list().size() >= kLongList) {
+      long_lists.push_back(balancer.get());
+    }
   }
   out += "\n  ],\n  \"routes\": [";
   for (const auto& [destination, node] : state.routes) {

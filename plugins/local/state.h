@@ -29,7 +29,22 @@ struct Port {
 struct Backend {
   std::string node;
   IpAddress address;
-  bool operator==(const Backend&) const = default;
+  auto operator<=>(const Backend&) const = default;
+};
+
+// A sorted, immutable list, which copies share: most load balancers have all the Nodes.
+class Backends {
+ public:
+  Backends() : Backends(std::vector<Backend>()) {}
+  explicit Backends(std::vector<Backend> list);
+
+  [[nodiscard]] const std::vector<Backend>& list() const { return *list_; }
+  bool operator==(const Backends& other) const {
+    return list_ == other.list_ || *list_ == *other.list_;
+  }
+
+ private:
+  std::shared_ptr<const std::vector<Backend>> list_;
 };
 
 struct LoadBalancer {
@@ -37,7 +52,7 @@ struct LoadBalancer {
   std::string service;  // "NAMESPACE/NAME".
   IpAddress address;
   std::vector<Port> ports;
-  std::vector<Backend> backends;
+  Backends backends;
   std::vector<Cidr> source_ranges;      // Empty allows all.
   int affinity_seconds = 0;             // Zero is off.
   uint16_t health_check_node_port = 0;  // Zero is off.
@@ -59,14 +74,7 @@ struct State {
 // Reads the state file's JSON. The error says where the fault is.
 absl::StatusOr<State> DecodeState(absl::string_view text);
 
-// Writes it, one entry a line. It remembers the lines, so that a write costs little more than what
-// has changed. Not thread-safe.
-class StateEncoder {
- public:
-  std::string Encode(const State& state);
-
- private:
-  std::map<LoadBalancerPtr, std::string> lines_;
-};
+// Writes it, one entry a line. A long list of backends is written once, and then referred to.
+std::string EncodeState(const State& state);
 
 }  // namespace hawser::local

@@ -125,7 +125,7 @@ absl::Status StateStore::Commit(const std::vector<Edit*>& edits) {
   State state = *state_;
   for (const Edit* edit : edits) edit->run(state);
   if (state == *state_) return absl::OkStatus();
-  const std::string text = encoder_.Encode(state);
+  const std::string text = EncodeState(state);
   HAWSER_RETURN_IF_ERROR(WriteFileAtomically(path_, text));
   Adopt(std::move(state), std::hash<std::string>()(text));
   return absl::OkStatus();

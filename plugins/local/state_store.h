@@ -54,7 +54,6 @@ class StateStore {
   std::shared_ptr<const State> state_ ABSL_GUARDED_BY(mutex_) = std::make_shared<State>();
   // Of the text behind state_. Empty for a missing file.
   std::optional<size_t> text_hash_ ABSL_GUARDED_BY(mutex_);
-  StateEncoder encoder_ ABSL_GUARDED_BY(mutex_);
   sdk::FileStamp stamp_ ABSL_GUARDED_BY(mutex_);
   absl::Status logged_ ABSL_GUARDED_BY(mutex_);
 

@@ -21,7 +21,7 @@ void BackendSet::Configure(LoadBalancerPtr balancer) {
   if (balancer_->affinity_seconds == 0) affinity_.clear();
   if (port == 0) return;
   std::set<IpAddress> addresses;
-  for (const Backend& backend : balancer_->backends) {
+  for (const Backend& backend : balancer_->backends.list()) {
     addresses.insert(backend.address);
     checks_.try_emplace(backend.address, reactor_, timing_, Endpoint{backend.address, port});
   }
@@ -61,7 +61,7 @@ std::optional<IpAddress> BackendSet::Choose(const IpAddress& client,
   const size_t start = balancer_->affinity_seconds > 0
                            ? std::hash<std::string>()(std::string(client.bytes())) % (1U << 31U)
                            : next_;
-  const std::vector<Backend>& backends = balancer_->backends;
+  const std::vector<Backend>& backends = balancer_->backends.list();
   for (const Health wanted : {Health::kHealthy, Health::kUnknown}) {
     for (size_t step = 0; step < backends.size(); ++step) {
       const size_t index = (start + step) % backends.size();
@@ -75,8 +75,9 @@ std::optional<IpAddress> BackendSet::Choose(const IpAddress& client,
 }
 
 bool BackendSet::Usable(const IpAddress& address) const {
+  const std::vector<Backend>& backends = balancer_->backends.list();
   return HealthOf(address) != Health::kUnhealthy &&
-         std::any_of(balancer_->backends.begin(), balancer_->backends.end(),
+         std::any_of(backends.begin(), backends.end(),
                      [&](const Backend& backend) { return backend.address == address; });
 }
 

@@ -48,7 +48,7 @@ class ProxyTest : public testing::Test {
       .uid = "u",
       .address = TestAddress(1),
       .ports = {{Protocol::kTcp, kFrontPort, kBackPort}, {Protocol::kUdp, kFrontPort, kBackPort}},
-      .backends = {{"a", TestAddress(101)}, {"b", TestAddress(102)}}};
+      .backends = Backends({{"a", TestAddress(101)}, {"b", TestAddress(102)}})};
   std::optional<TestBackend> a{std::in_place, "a", TestAddress(101), kBackPort};
   std::optional<TestBackend> b{std::in_place, "b", TestAddress(102), kBackPort};
 };
@@ -78,7 +78,7 @@ TEST_F(ProxyTest, PassesOverABackendThatIsSilent) {
 
 TEST_F(ProxyTest, PassesOnAHalfCloseAndBackPressureWithoutLosingAByte) {
   absl::Notification start_reading;
-  balancer.backends.pop_back();
+  balancer.backends = Backends({balancer.backends.list().front()});
   a.emplace("a", TestAddress(101), kBackPort, [&](const Fd& fd) {
     start_reading.WaitForNotificationWithTimeout(absl::Minutes(1));
     std::string all;
@@ -106,7 +106,7 @@ TEST_F(ProxyTest, PassesOnAHalfCloseAndBackPressureWithoutLosingAByte) {
 }
 
 TEST_F(ProxyTest, AnUpdateCutsOnlyWhatItAffects) {
-  balancer.backends.pop_back();
+  balancer.backends = Backends({balancer.backends.list().front()});
   balancer.ports.push_back({Protocol::kTcp, kHealthPort, kBackPort});
   Apply();
   const Fd stays = Client(Protocol::kTcp, 250);
@@ -116,7 +116,7 @@ TEST_F(ProxyTest, AnUpdateCutsOnlyWhatItAffects) {
   for (const Fd* fd : {&stays, &datagrams, &banned, &closed_port}) EXPECT_EQ(Ask(*fd), "a");
 
   balancer.ports.pop_back();
-  balancer.backends = {{"b", TestAddress(102)}};
+  balancer.backends = Backends({Backend{"b", TestAddress(102)}});
   balancer.source_ranges = {Cidr::Parse(TestNetwork() + "250/32").value()};
   Apply();
   EXPECT_EQ(Ask(stays), "a");
@@ -148,7 +148,8 @@ TEST_F(ProxyTest, AffinityKeepsAClientOnItsNodeWhenOthersJoin) {
   }
   EXPECT_THAT(used, ElementsAre("a", "b"));
   const TestBackend c("c", TestAddress(103), kBackPort);
-  balancer.backends.push_back({"c", TestAddress(103)});
+  balancer.backends =
+      Backends({{"a", TestAddress(101)}, {"b", TestAddress(102)}, {"c", TestAddress(103)}});
   Apply();
   for (const auto& [client, answers] : before) EXPECT_EQ(Answers(Protocol::kUdp, client), answers);
 }
@@ -171,7 +172,7 @@ TEST_F(ProxyTest, OnlyNodesThatPassTheHealthCheckGetTraffic) {
 }
 
 TEST_F(ProxyTest, AUdpSessionLastsUntilItIsIdle) {
-  balancer.backends.pop_back();
+  balancer.backends = Backends({balancer.backends.list().front()});
   Apply();
   const Fd client = Client(Protocol::kUdp);
   const auto session_port = [&] { return Ask(client) == "a" ? a->last_udp_source_port() : 0; };
@@ -199,7 +200,7 @@ TEST_F(ProxyTest, APortThatIsTakenIsServedOnceItIsFree) {
 
 TEST_F(ProxyTest, NeverForwardsToItself) {
   balancer.ports = {{Protocol::kTcp, kFrontPort, kFrontPort}};
-  balancer.backends = {{"self", balancer.address}};
+  balancer.backends = Backends({Backend{"self", balancer.address}});
   Reactor reactor;
   BackendSet backends(reactor, timing);
   backends.Configure(std::make_shared<const LoadBalancer>(balancer));
