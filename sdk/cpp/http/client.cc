@@ -5,15 +5,18 @@
 
 #include <algorithm>
 #include <csignal>
+#include <functional>
 #include <list>
 #include <optional>
 #include <thread>
 #include <utility>
 
 #include "absl/synchronization/mutex.h"
+#include "absl/time/clock.h"
 
 #include "hawser/base/event_loop.h"
 #include "hawser/base/status.h"
+#include "hawser/http/internal/pacing.h"
 #include "hawser/http/internal/pool.h"
 #include "hawser/http/internal/receiver.h"
 #include "hawser/http/internal/transfer.h"
@@ -94,6 +97,8 @@ class CurlClient final : public Client {
     std::optional<TlsOptions> tls;
     bool close_connections = false;
     bool stop = false;
+
+    [[nodiscard]] bool HasWork() const { return stop || !transfers.empty(); }
   };
 
   template <typename Change>
@@ -106,13 +111,15 @@ class CurlClient final : public Client {
   void Run() {
     while (ReadInbox()) {
       const absl::Time now = MonotonicNow();
-      absl::Time wake = std::min(Tend(active_, now), Tend(waiting_, now));
-      if (Admit()) wake = now;
-      const absl::Duration wait = std::clamp(wake - now, absl::ZeroDuration(), absl::Minutes(1));
-      const auto milliseconds = absl::ToInt64Milliseconds(absl::Ceil(wait, absl::Milliseconds(1)));
-      curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(milliseconds), nullptr);
+      const absl::Time wake = std::min(Tend(active_, now), Tend(waiting_, now));
+      if (Admit()) {
+        pacing_.Began(now);
+      } else {
+        Wait(now, std::clamp(wake - now, absl::ZeroDuration(), absl::Minutes(1)));
+      }
       int running = 0;
       curl_multi_perform(multi_.get(), &running);
+      for (Transfer& transfer : active_) transfer.Deliver();
       Reap();
     }
     // A callback may start another request as it learns of this.
@@ -121,6 +128,43 @@ class CurlClient final : public Client {
       for (Transfer& transfer : active_) transfer.Fail(absl::CancelledError("shutting down"));
       active_.clear();
     }
+  }
+
+  // Returns when a socket is ready, there is news from another thread, or `limit` has passed. It
+  // may return sooner.
+  void Wait(absl::Time now, absl::Duration limit) {
+    const size_t requests = Requests();
+    const bool paused = std::any_of(active_.begin(), active_.end(), std::mem_fn(&Transfer::paused));
+    const absl::Duration crowd = std::min(limit, pacing_.RestInCrowd(requests));
+    const absl::Duration rest =
+        std::min(limit, std::max(crowd, pacing_.RestBetweenPieces(now, requests)));
+    if (rest == absl::ZeroDuration() || paused || !heard_) {
+      heard_ = Poll(limit);
+      return;
+    }
+    // It rests only with all that has come read, so a rest does not bound the rate.
+    if (Poll(absl::ZeroDuration())) return;
+    if (crowd > absl::ZeroDuration()) {
+      absl::SleepFor(rest);
+    } else {
+      const absl::MutexLock lock(&mutex_);
+      mutex_.AwaitWithTimeout(absl::Condition(&inbox_, &Inbox::HasWork), rest);
+    }
+    heard_ = Poll(absl::ZeroDuration());
+  }
+
+  // True if a socket is ready.
+  bool Poll(absl::Duration limit) {
+    const auto milliseconds = absl::ToInt64Milliseconds(absl::Ceil(limit, absl::Milliseconds(1)));
+    int ready = 0;
+    curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(milliseconds), &ready);
+    return ready > 0;
+  }
+
+  // Those under way that are not streamed.
+  size_t Requests() const {
+    return std::count_if(active_.begin(), active_.end(),
+                         [](const Transfer& other) { return !other.receiver().streams(); });
   }
 
   // False once the client is being destroyed.
@@ -153,8 +197,7 @@ class CurlClient final : public Client {
 
   // Begins the transfers that there is room for. True if there were any.
   bool Admit() {
-    auto busy = std::count_if(active_.begin(), active_.end(),
-                              [](const Transfer& other) { return !other.receiver().streams(); });
+    auto busy = static_cast<int>(Requests());
     const size_t before = active_.size();
     for (auto next = waiting_.begin(); next != waiting_.end();) {
       const auto it = next++;
@@ -178,6 +221,10 @@ class CurlClient final : public Client {
       const auto it = std::find_if(active_.begin(), active_.end(), [&](const Transfer& transfer) {
         return transfer.handle() == message->easy_handle;
       });
+      if (!it->receiver().streams()) {
+        const absl::Time now = MonotonicNow();
+        pacing_.Replied(now, now - it->began());
+      }
       it->Complete(message->data.result);  // NOLINT(*-union-access)
       active_.erase(it);
     }
@@ -192,6 +239,8 @@ class CurlClient final : public Client {
   std::shared_ptr<const Pool> pool_;
   std::list<Transfer> waiting_;
   std::list<Transfer> active_;
+  internal::Pacing pacing_;
+  bool heard_ = false;  // A socket was ready since the last rest.
   std::thread thread_;
 };
 

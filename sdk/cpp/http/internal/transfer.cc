@@ -18,6 +18,8 @@ namespace hawser::http::internal {
 namespace {
 
 constexpr size_t kMaxHeaderBytes = size_t{256} << 10;
+// Each TLS record is a piece, and each piece that is handed over may wake another thread.
+constexpr size_t kGatheredBytes = size_t{64} << 10;
 
 bool IsToken(absl::string_view text) {
   return !text.empty() && std::all_of(text.begin(), text.end(), [](char c) {
@@ -96,7 +98,7 @@ absl::Status Transfer::Begin(CURLM* multi, std::shared_ptr<const Pool> pool,
 
   if (curl_multi_add_handle(multi, easy_.get()) != CURLM_OK) return ErrorFor(CURLE_FAILED_INIT);
   multi_ = multi;
-  last_heard_ = MonotonicNow();
+  last_heard_ = began_ = MonotonicNow();
   return absl::OkStatus();
 }
 
@@ -200,7 +202,8 @@ size_t Transfer::OnBody(absl::string_view bytes) {
   if (paused_) return CURL_WRITEFUNC_PAUSE;  // libcurl keeps these bytes and offers them again.
   last_heard_ = MonotonicNow();
   if (receiver_->streams() && response_.ok()) {
-    paused_ = receiver_->Data(response_, bytes) == Flow::kPause;
+    gathered_.append(bytes.data(), bytes.size());
+    if (gathered_.size() >= kGatheredBytes) Deliver();
   } else if (response_.body.size() + bytes.size() <= request_.max_response_bytes) {
     response_.body.append(bytes.data(), bytes.size());
   } else {
@@ -211,6 +214,12 @@ size_t Transfer::OnBody(absl::string_view bytes) {
   return bytes.size();
 }
 
+void Transfer::Deliver() {
+  if (gathered_.empty()) return;
+  paused_ = receiver_->Data(response_, gathered_) == Flow::kPause;
+  gathered_.clear();
+}
+
 absl::Status Transfer::Tend(absl::Time now) {
   if (receiver_->ended()) return absl::CancelledError("request cancelled");
   if (receiver_->TakeResume() && std::exchange(paused_, false)) {
@@ -218,6 +227,7 @@ absl::Status Transfer::Tend(absl::Time now) {
     if (const CURLcode result = curl_easy_pause(easy_.get(), CURLPAUSE_CONT); result != CURLE_OK) {
       return ErrorFor(result);
     }
+    Deliver();
   }
   if (now < deadline()) return absl::OkStatus();
   return absl::DeadlineExceededError(

@@ -30,6 +30,8 @@ class Transfer {
                      absl::Duration connect_timeout);
   // Carries out a resumption that was asked for. An error means that the transfer must fail.
   absl::Status Tend(absl::Time now);
+  // Hands over the pieces of a streamed body that have gathered.
+  void Deliver();
   // Each hands the outcome to the receiver.
   void Complete(CURLcode result);
   void Fail(const absl::Status& error);
@@ -37,6 +39,8 @@ class Transfer {
   // When Tend() must be called at the latest.
   [[nodiscard]] absl::Time deadline() const;
   [[nodiscard]] const Receiver& receiver() const { return *receiver_; }
+  [[nodiscard]] absl::Time began() const { return began_; }
+  [[nodiscard]] bool paused() const { return paused_; }
   [[nodiscard]] CURL* handle() const { return easy_.get(); }
 
  private:
@@ -54,8 +58,10 @@ class Transfer {
   std::shared_ptr<Receiver> receiver_;
   std::string origin_;
   absl::Time deadline_;
+  absl::Time began_;
   absl::Time last_heard_ = absl::InfiniteFuture();
   Response response_;
+  std::string gathered_;
   size_t header_bytes_ = 0;
   absl::Status refusal_;  // Why one of our callbacks ended the transfer.
   bool sent_ = false;
