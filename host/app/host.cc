@@ -1,7 +1,5 @@
 #include "host/app/host.h"
 
-#include <malloc.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -10,6 +8,7 @@
 #include "hawser/base/log.h"
 #include "hawser/base/log_flags.h"
 #include "hawser/base/status.h"
+#include "hawser/base/tuning.h"
 #include "hawser/base/version.h"
 #include "host/app/manager_settings.h"
 #include "host/app/status.h"
@@ -21,11 +20,10 @@ namespace {
 constexpr absl::Duration kDrainLimit = absl::Seconds(3);
 constexpr absl::Duration kFlushLimit = absl::Seconds(2);
 
-// A burst of work leaves holes in the heap, which glibc would keep for ever.
-Task<> ReturnFreeMemory(Executor& executor) {
+Task<> KeepHeapSmall(Executor& executor) {
   while (true) {
     co_await Sleep(executor, absl::Seconds(2));
-    malloc_trim(0);
+    ReturnFreeMemory();
   }
 }
 
@@ -48,7 +46,7 @@ std::vector<std::string> ChildArguments(const Options& options) {
 absl::Status Host::Run() {
   HAWSER_RETURN_IF_ERROR(Assemble());
   tasks_.Spawn(Begin());
-  tasks_.Spawn(ReturnFreeMemory(loop_));
+  tasks_.Spawn(KeepHeapSmall(loop_));
   loop_.Run();
   return outcome_.value_or(absl::OkStatus());
 }

@@ -1,5 +1,4 @@
 // hawser: the host.
-#include <malloc.h>
 #include <pthread.h>
 
 #include <csignal>
@@ -11,6 +10,7 @@
 
 #include "hawser/base/log.h"
 #include "hawser/base/log_flags.h"
+#include "hawser/base/tuning.h"
 #include "hawser/tracing/tracing.h"
 #include "host/app/host.h"
 #include "host/options/options.h"
@@ -34,8 +34,7 @@ absl::Status RunUntilSignalled(hawser::host::Options options, const sigset_t& si
 }  // namespace
 
 int main(int argc, char** argv) {
-  // An arena for each thread would cost more memory than the caches do.
-  mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): there is one thread yet.
+  hawser::TuneProcess();
   (void)std::signal(SIGPIPE, SIG_IGN);
   sigset_t signals;
   sigemptyset(&signals);

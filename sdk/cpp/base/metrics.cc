@@ -6,6 +6,8 @@
 #include <mutex>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "prometheus/counter.h"
 #include "prometheus/gauge.h"
@@ -68,12 +70,27 @@ class LabelledFamily {
     }
   }
 
+  // The same, but quicker: the library builds a whole series, and drops it if there is one already.
+  // Not for a kind whose series can be removed.
+  template <typename... Args>
+  T* FindLasting(LabelValues values, const Args&... args) {
+    const std::lock_guard lock(mutex_);
+    key_.clear();
+    for (const absl::string_view value : values) absl::StrAppend(&key_, value.size(), ":", value);
+    T*& series = lasting_[key_];
+    if (series == nullptr) series = Find(values, args...);
+    return series;
+  }
+
   void Remove(T* series) { family_->Remove(series); }
   [[nodiscard]] bool unlabelled() const { return labels_.empty(); }
 
  private:
   std::vector<std::string> labels_;
   prometheus::Family<T>* family_ = nullptr;
+  std::mutex mutex_;
+  std::string key_;
+  absl::flat_hash_map<std::string, T*> lasting_;
 };
 
 }  // namespace
@@ -97,7 +114,7 @@ Counter::Counter(absl::string_view name, absl::string_view help, std::vector<std
 }
 
 void Counter::Add(LabelValues values, double amount) const {
-  if (auto* series = family_->Find(values)) series->Increment(amount);
+  if (auto* series = family_->FindLasting(values)) series->Increment(amount);
 }
 
 Gauge::Gauge(absl::string_view name, absl::string_view help, std::vector<std::string> labels)
@@ -129,7 +146,7 @@ Histogram::Histogram(absl::string_view name, absl::string_view help, std::vector
 }
 
 void Histogram::Observe(LabelValues values, double value) const {
-  if (auto* series = family_->Find(values, family_->buckets)) series->Observe(value);
+  if (auto* series = family_->FindLasting(values, family_->buckets)) series->Observe(value);
 }
 
 std::vector<double> ExponentialBuckets(double start, double factor, int count) {

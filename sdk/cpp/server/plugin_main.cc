@@ -7,10 +7,6 @@
 #include <utility>
 #include <vector>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
@@ -20,6 +16,7 @@
 #include "hawser/base/secrets.h"
 #include "hawser/base/status.h"
 #include "hawser/base/text.h"
+#include "hawser/base/tuning.h"
 #include "hawser/base/version.h"
 #include "hawser/server/internal/guard.h"
 #include "hawser/server/server.h"
@@ -73,7 +70,7 @@ absl::Status PrintSettings(const PluginProgram& program, const CommandLine& line
   return absl::OkStatus();
 }
 
-// Every later thread inherits the mask, so the signals reach only sigwait().
+// Every later thread inherits the mask, so the signals reach only sigtimedwait().
 sigset_t BlockExitSignals() {
   sigset_t signals;
   sigemptyset(&signals);
@@ -89,20 +86,15 @@ absl::Status ServeUntilSignal(const PluginProgram& program, const CommandLine& l
   if (line.drain_timeout < absl::ZeroDuration()) {
     return absl::InvalidArgumentError("--drain-timeout must not be negative");
   }
-#ifdef __GLIBC__
-  // A burst of short-lived threads would otherwise leave a heap behind for each.
-  mallopt(M_ARENA_MAX, 2);  // NOLINT(concurrency-mt-unsafe): no thread has started.
-#endif
+  TuneProcess();
   const sigset_t signals = BlockExitSignals();
   const auto exporter = tracing::Start(absl::StrCat("hawser-", program.name));
   HAWSER_ASSIGN_OR_RETURN(const auto plugin, CreatePlugin(program, line.plugin));
   HAWSER_ASSIGN_OR_RETURN(const auto server, Server::Start(line.socket, *plugin));
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
+  ReturnFreeMemory();
   LogInfo("Serving", {{"plugin", program.name}, {"version", Version()}, {"socket", line.socket}});
-  int received = 0;
-  sigwait(&signals, &received);
+  const timespec period = {.tv_sec = 2};
+  while (sigtimedwait(&signals, nullptr, &period) < 0) ReturnFreeMemory();
   LogInfo("Draining", {{"plugin", program.name}});
   if (!server->Drain(line.drain_timeout)) {
     LogWarning("Exiting with a call that ignores its cancellation");

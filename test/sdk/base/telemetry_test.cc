@@ -155,6 +155,17 @@ TEST(MetricsTest, AGaugeGoesDownAndAway) {
   EXPECT_THAT(MetricsText(), HasSubstr("test_depth{name=\"q\"} -2\n"));
   depth.Remove({"q"});
   EXPECT_THAT(MetricsText(), Not(HasSubstr("test_depth")));
+  again.Add({"q"}, 3);
+  EXPECT_THAT(MetricsText(), HasSubstr("test_depth{name=\"q\"} 3\n"));
+}
+
+TEST(MetricsTest, LabelsThatJoinToOneTextAreStillTwoSeries) {
+  const Counter pairs("test_pairs_total", "Pairs.", {"a", "b"});
+  pairs.Add({"x", "yz"});
+  pairs.Add({"xy", "z"}, 2);
+  pairs.Add({"x", "yz"}, 4);
+  EXPECT_THAT(MetricsText(), HasSubstr("test_pairs_total{a=\"x\",b=\"yz\"} 5\n"));
+  EXPECT_THAT(MetricsText(), HasSubstr("test_pairs_total{a=\"xy\",b=\"z\"} 2\n"));
 }
 
 TEST(TraceTest, ReadsOnlyWellFormedTraceparents) {
