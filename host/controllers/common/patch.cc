@@ -123,10 +123,23 @@ void Patch::SetIngress(const kube::Service& service, const std::vector<kube::Ing
 }
 
 std::string Patch::Guarded(absl::string_view uid, kube::ResourceVersion version) const {
-  json guarded = body_;
-  guarded["metadata"]["uid"] = std::string(uid);
-  guarded["metadata"]["resourceVersion"] = absl::StrCat(version.value);
-  return guarded.dump(-1, ' ', false, json::error_handler_t::replace);
+  // Joined as text, since a copy of the tree costs more than all the rest. Keys here are our own.
+  const auto dump = [](const json& value) {
+    return value.dump(-1, ' ', false, json::error_handler_t::replace);
+  };
+  std::string metadata =
+      absl::StrCat(R"("resourceVersion":")", version.value, R"(","uid":)", dump(std::string(uid)));
+  std::string others;
+  for (const auto& part : body_.items()) {
+    if (part.key() != "metadata") {
+      absl::StrAppend(&others, ",\"", part.key(), "\":", dump(part.value()));
+      continue;
+    }
+    for (const auto& field : part.value().items()) {
+      absl::StrAppend(&metadata, ",\"", field.key(), "\":", dump(field.value()));
+    }
+  }
+  return absl::StrCat(R"({"metadata":{)", metadata, "}", others, "}");
 }
 
 }  // namespace hawser::host

@@ -69,7 +69,9 @@ Future<absl::Status> RestApi::Delete(const ObjectRef& object, ResourceVersion ve
 
 Task<absl::StatusOr<ResourceVersion>> RestApi::SendPatch(Request request) {
   const std::string what = request.Describe();
+  ++patches_under_way_;
   const absl::StatusOr<http::Response> response = co_await client_.Do(std::move(request));
+  --patches_under_way_;
   if (!response.ok()) co_return response.status();
   const absl::StatusOr<ResourceVersion> version = VersionIn(*response);
   HAWSER_CO_RETURN_IF_ERROR(Annotate(version.status(), absl::StrCat(what, ": the reply")));

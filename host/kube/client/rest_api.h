@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 
 #include "hawser/base/task.h"
@@ -17,11 +18,14 @@ class RestApi final : public Api {
                                                 std::string patch) override;
   Future<absl::Status> Delete(const ObjectRef& object, ResourceVersion version) override;
 
+  [[nodiscard]] size_t patches_under_way() const { return patches_under_way_; }
+
  private:
   Task<absl::StatusOr<ResourceVersion>> SendPatch(Request request);
   Task<absl::Status> SendDelete(Request request);
 
   RestClient& client_;
+  size_t patches_under_way_ = 0;
   TaskGroup tasks_;
 };
 

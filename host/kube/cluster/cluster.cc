@@ -33,7 +33,7 @@ class RealCluster final : public Cluster {
         accounts_(std::move(accounts)),
         informer_client_(*base_, OptionsFor("shared-informers", nullptr)),
         token_client_(*base_, OptionsFor("tokens", nullptr)),
-        events_(base_->executor()) {}
+        events_(base_->executor(), [this] { return InBurst(); }) {}
 
   Api& api(absl::string_view client) override { return Named(client).api; }
 
@@ -84,6 +84,13 @@ class RealCluster final : public Cluster {
 
   RestClient::Options OptionsFor(const std::string& name, Credentials* credentials) const {
     return {name, settings_.qps, settings_.burst, credentials};
+  }
+
+  bool InBurst() const {
+    constexpr size_t kBurst = 8;
+    size_t patches = 0;
+    for (const auto& [name, client] : clients_) patches += client.api.patches_under_way();
+    return patches >= kBurst;
   }
 
   NamedClient& Named(absl::string_view client) {

@@ -79,23 +79,20 @@ Request PendingEvent::CreateRequest(absl::string_view component) const {
   const Parts parts = Unpack();
   const KindNames names = NamesOf(kind_);
   Request request = parts.NewRequest(Verb::kCreate);
-  nlohmann::json event = {{"apiVersion", "v1"},
-                          {"kind", "Event"},
-                          {"type", type_ == EventType::kNormal ? "Normal" : "Warning"},
-                          {"reason", parts.reason},
-                          {"message", parts.message},
-                          {"count", count_},
-                          {"firstTimestamp", Timestamp(absl::FromUnixNanos(stamp_))},
-                          {"lastTimestamp", Timestamp(absl::FromUnixSeconds(last_seconds_))},
-                          {"reportingComponent", std::string(component)}};
-  event["metadata"] = {{"name", EventName(parts.name, stamp_)}, {"namespace", request.ns}};
-  event["source"]["component"] = std::string(component);
-  event["involvedObject"] = {{"apiVersion", names.api_version},
-                             {"kind", names.kind},
-                             {"namespace", parts.ns},
-                             {"name", parts.name},
-                             {"uid", parts.uid}};
-  request.body = wire::Dump(event);
+  // As text: building a tree for each Event would take longer than sending it.
+  const auto text = [](absl::string_view value) { return wire::Dump(std::string(value)); };
+  const std::string source = text(component);
+  request.body = absl::StrFormat(
+      R"({"apiVersion":"v1","kind":"Event","metadata":{"name":%s,"namespace":%s},)"
+      R"("involvedObject":{"apiVersion":"%s","kind":"%s","namespace":%s,"name":%s,"uid":%s},)"
+      R"("type":"%s","reason":%s,"message":%s,"count":%d,)"
+      R"("firstTimestamp":"%s","lastTimestamp":"%s",)"
+      R"("source":{"component":%s},"reportingComponent":%s})",
+      text(EventName(parts.name, stamp_)), text(request.ns), names.api_version, names.kind,
+      text(parts.ns), text(parts.name), text(parts.uid),
+      type_ == EventType::kNormal ? "Normal" : "Warning", text(parts.reason), text(parts.message),
+      count_, Timestamp(absl::FromUnixNanos(stamp_)),
+      Timestamp(absl::FromUnixSeconds(last_seconds_)), source, source);
   return request;
 }
 

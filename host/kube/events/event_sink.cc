@@ -11,6 +11,7 @@ namespace {
 
 constexpr int kMaxTries = 12;
 constexpr absl::Duration kRetryPeriod = absl::Seconds(10);
+constexpr absl::Duration kHoldCheckPeriod = absl::Milliseconds(50);
 
 // Whether the server gave no verdict on the Event itself.
 bool WorthRetrying(const absl::Status& error) {
@@ -40,7 +41,8 @@ class EventSink::Recorder final : public EventRecorder {
   std::string component_;
 };
 
-EventSink::EventSink(Executor& executor) : executor_(executor), pump_(executor) {}
+EventSink::EventSink(Executor& executor, std::function<bool()> busy)
+    : executor_(executor), busy_(std::move(busy)), pump_(executor) {}
 EventSink::~EventSink() = default;
 
 EventRecorder& EventSink::AddRecorder(RestClient& client, absl::string_view component) {
@@ -63,12 +65,19 @@ void EventSink::Enqueue(const Recorder& recorder, const ObjectRef& object, Event
   if (queue_.size() >= kMaxQueued || queued_bytes_ >= kMaxQueuedBytes) {
     return ReportLoss("the queue is full");
   }
-  queue_.push_back({&recorder, PendingEvent(object, type, reason, message, *verdict, wall)});
+  queue_.push_back({&recorder, PendingEvent(object, type, reason, message, *verdict, wall),
+                    executor_.Now() + kLongestHold});
   queued_bytes_ += queue_.back().event.text_size();
   if (!pump_.waiting()) pump_.Start(absl::ZeroDuration(), [this] { Pump(); });
 }
 
+bool EventSink::Holding() const {
+  return !queue_.empty() && flushes_.empty() && executor_.Now() < queue_.front().due &&
+         queue_.size() < kMaxQueued / 2 && queued_bytes_ < kMaxQueuedBytes / 2 && busy_();
+}
+
 void EventSink::Pump() {
+  if (Holding()) return pump_.Start(kHoldCheckPeriod, [this] { Pump(); });
   // Two writes of one Event must not overtake each other.
   while (!queue_.empty() && in_flight_.size() < kMaxInFlight &&
          in_flight_.insert(queue_.front().event.stamp()).second) {

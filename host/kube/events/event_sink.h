@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -28,9 +29,12 @@ class EventSink {
   // An Event that finds the queue at either limit is dropped.
   static constexpr size_t kMaxQueued = 10'000;
   static constexpr size_t kMaxQueuedBytes = size_t{2} << 20;
-  static constexpr size_t kMaxInFlight = 4;
+  static constexpr size_t kMaxInFlight = 8;
+  static constexpr absl::Duration kLongestHold = absl::Seconds(10);
 
-  explicit EventSink(Executor& executor);
+  // While `busy` says that real work is being written, Events are held back: for kLongestHold at
+  // most, or until the queue is half full.
+  explicit EventSink(Executor& executor, std::function<bool()> busy = [] { return false; });
   EventSink(const EventSink&) = delete;
   EventSink& operator=(const EventSink&) = delete;
   ~EventSink();
@@ -46,16 +50,19 @@ class EventSink {
   struct Queued {
     const Recorder* recorder;
     PendingEvent event;
+    absl::Time due;
   };
 
   void Enqueue(const Recorder& recorder, const ObjectRef& object, EventType type,
                absl::string_view reason, absl::string_view message);
+  [[nodiscard]] bool Holding() const;
   void Pump();
   Task<> Deliver(Queued queued);
   static Task<absl::Status> Write(const Queued& queued);
   void ReportLoss(absl::string_view why);
 
   Executor& executor_;
+  std::function<bool()> busy_;
   std::vector<std::unique_ptr<Recorder>> recorders_;
   Correlator correlator_;
   std::deque<Queued> queue_;

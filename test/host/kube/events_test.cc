@@ -25,7 +25,8 @@ class EventsTest : public FakeServerTest {
     return nlohmann::json::parse(body);
   }
 
-  EventSink sink_{executor_};
+  bool busy_ = false;
+  EventSink sink_{executor_, [this] { return busy_; }};
   EventRecorder& recorder_ = sink_.AddRecorder(*client_, "component");
 };
 
@@ -112,6 +113,37 @@ TEST_F(EventsTest, BoundsItsQueueAndItsFlush) {
   EXPECT_FALSE(flushed->has_value());
   executor_.RunFor(absl::Seconds(1));
   EXPECT_TRUE(flushed->has_value());
+}
+
+TEST_F(EventsTest, WaitsForTheWorkButNotForEver) {
+  busy_ = true;
+  Record("first");
+  executor_.RunFor(absl::Seconds(1));
+  EXPECT_EQ(sent_.size(), 0U);
+  busy_ = false;
+  executor_.RunFor(absl::Milliseconds(50));
+  ASSERT_EQ(sent_.size(), 1U);
+  Reply(200);
+
+  busy_ = true;
+  Record("second");
+  executor_.RunFor(EventSink::kLongestHold - absl::Seconds(1));
+  EXPECT_EQ(sent_.size(), 1U);
+  executor_.RunFor(absl::Seconds(2));
+  EXPECT_EQ(sent_.size(), 2U);
+}
+
+TEST_F(EventsTest, HoldsNothingBackWhenTheQueueFillsOrIsFlushed) {
+  busy_ = true;
+  for (size_t i = 0; i < EventSink::kMaxQueued / 2; ++i) Record("text", "Why", absl::StrCat(i));
+  executor_.RunUntilIdle();
+  ASSERT_EQ(sent_.size(), EventSink::kMaxInFlight);
+  Reply(200);
+  executor_.RunUntilIdle();
+  EXPECT_EQ(sent_.size(), EventSink::kMaxInFlight);
+  const auto flushed = Capture(sink_.Flush(absl::Seconds(1)));
+  executor_.RunFor(absl::Milliseconds(50));
+  EXPECT_EQ(sent_.size(), EventSink::kMaxInFlight + 1);
 }
 
 TEST_F(EventsTest, AFlushEndsWithTheLastWrite) {
