@@ -84,6 +84,11 @@ pb::ChangeRoutesResponse CheckedResults(const pb::ChangeRoutesRequest& request,
   return results;
 }
 
+// Clouds name a target by providerID or address, and a joining Node may have neither yet.
+bool IsJoining(const kube::Node& node) {
+  return kube::IsUninitialized(node) && node.provider_id.empty();
+}
+
 bool IsSettled(const pb::Result& result) { return !IsFailed(result) && !IsPending(result); }
 
 }  // namespace
@@ -114,6 +119,7 @@ RouteController::RouteController(const ControllerContext& context, RouteControll
   subscriptions_.push_back(context_.nodes.OnChange(
       [this](const NodePtr& before, const NodePtr& after) { NodeChanged(before, after); }));
   subscriptions_.push_back(context_.providers.ownership().OnAnswer([this](const kube::Node& node) {
+    if (IsJoining(node)) return;
     if (!node.pod_cidrs.empty() || !kube::IsUninitialized(node)) PassForCandidatesOf(node);
   }));
   subscriptions_.push_back(context_.nodes.OnSync([this] {
@@ -139,9 +145,13 @@ void RouteController::NodeChanged(const NodePtr& before, const NodePtr& after) {
     return PassForAll();
   }
   if (after->pod_cidrs.empty()) return;
+  // A pass now could do nothing for it, and would delay the one that can.
+  if (IsJoining(*after) && (before == nullptr || (before->uid == after->uid && IsJoining(*before))))
+    return;
   // A condition that is False is not fought over at once, whatever reason a network plugin gave it.
   if (before == nullptr || before->pod_cidrs != after->pod_cidrs ||
-      before->provider_id != after->provider_id || before->addresses != after->addresses ||
+      IsJoining(*before) != IsJoining(*after) || before->provider_id != after->provider_id ||
+      before->addresses != after->addresses ||
       before->labels.Get(kube::kProviderKey) != after->labels.Get(kube::kProviderKey) ||
       (before->network_unavailable == kube::ConditionStatus::kFalse &&
        after->network_unavailable != kube::ConditionStatus::kFalse)) {
@@ -160,9 +170,7 @@ RouteFacts RouteController::FactsFor(PluginId plugin) const {
                    .unsure = !context_.nodes.health().ok()};
   for (const auto& [name, node] : context_.nodes.objects()) {
     const NodeOwner owner = context_.providers.ownership().OwnerOf(*node);
-    // Clouds name a target by providerID or address, and a joining Node may have neither yet.
-    const bool joining = kube::IsUninitialized(*node) && node->provider_id.empty();
-    (owner.owner == plugin && !joining ? facts.owned : facts.others).push_back(node);
+    (owner.owner == plugin && !IsJoining(*node) ? facts.owned : facts.others).push_back(node);
     if (owner.MayGoTo(plugin) && !kube::IsUninitialized(*node)) facts.unsure = true;
   }
   return facts;

@@ -111,6 +111,18 @@ TEST(PlanRoutesTest, AnyTableConvergesInOneStepAndKeepsWhatIsNotOurs) {
 
 using RouteTest = World;
 
+TEST_F(RouteTest, AJoiningNodeWaitsForThreeCallsAndNoMore) {
+  a.latency = absl::Milliseconds(200);
+  Lead();
+  Run(absl::Seconds(5));
+  kube::Node node = JoiningNode("new");
+  node.pod_cidrs = {"10.0.1.0/24"};
+  a.SetInstance("new", pb::INSTANCE_STATE_RUNNING);
+  cluster.Put(node);
+  Run(a.latency * 3.5);
+  EXPECT_EQ(cluster.nodes["new"].network_unavailable_reason, "RouteCreated");
+}
+
 TEST_F(RouteTest, AFailingRouteBacksOffAlone) {
   a.scripted["10.0.1.0/24"].set_outcome(pb::OUTCOME_FAILED);
   AddMachine("bad", "10.0.1.0/24");
