@@ -7,6 +7,7 @@
 
 #include "hawser/base/log.h"
 #include "hawser/base/status.h"
+#include "hawser/base/tuning.h"
 #include "host/providers/convert.h"
 #include "host/providers/description.h"
 #include "host/providers/result.h"
@@ -16,6 +17,8 @@ namespace {
 
 constexpr size_t kYoungCalls = 2;
 constexpr absl::Duration kYoungFor = absl::Milliseconds(100);
+// Each call carries every Node. With more than these, calls are fewer and so fuller.
+constexpr size_t kManyNodes = 1000;
 
 absl::Status CheckAble(const Plugin& plugin, bool dry_run) {
   if (!plugin.capabilities().load_balancers()) {
@@ -102,6 +105,7 @@ Task<> LoadBalancerCalls::Pump() {
   while (true) {
     while (queue_.empty()) co_await queued_.Wait();
     co_await Sleep(executor_, absl::ZeroDuration());  // The rest of this turn's Services join.
+    pace_.SetLimit(last_nodes_ > kManyNodes ? 1 : kYoungCalls);
     Semaphore::Permit pace = co_await pace_.Acquire();
     const bool dry_run = queue_.front().dry_run;
     absl::StatusOr<Admission> admission = co_await Admit(dry_run);
@@ -134,6 +138,7 @@ std::shared_ptr<EnsureStream> LoadBalancerCalls::Send(Admission& admission, Span
     queue_.pop_front();
   }
   backends_.AddTo(request);
+  last_nodes_ = request.nodes_size();
   std::set<absl::string_view> uids;
   for (const auto& [uid, waiter] : waiters) uids.insert(uid);
   AddShared(admission, uids, request);
@@ -141,13 +146,15 @@ std::shared_ptr<EnsureStream> LoadBalancerCalls::Send(Admission& admission, Span
 }
 
 Task<> LoadBalancerCalls::Call(Admission admission, Semaphore::Permit pace) {
-  Timer young(executor_);
-  young.Start(kYoungFor, [&pace] { pace.reset(); });
   Span span("ensure load balancers", queue_.front().caller);
   const LoadBalancerAnswer common{.backends = backends_.summary(),
                                   .request_id = RequestId(span.context())};
   Waiters waiters;
   const std::shared_ptr<EnsureStream> stream = Send(admission, span, waiters);
+  // Before the plugin, in the same Pod, needs as much for its copy of the request.
+  if (last_nodes_ > kManyNodes) ReturnFreeMemory();
+  Timer young(executor_);
+  young.Start(kYoungFor * (1 + last_nodes_ / kManyNodes), [&pace] { pace.reset(); });
   while (true) {
     auto item = co_await stream->Pop();
     LoadBalancerAnswer answer = common;

@@ -89,6 +89,7 @@ class LoadBalancerCalls {
   // Held by a call only while it is young. Services that arrive meanwhile share the next call,
   // yet a slow call keeps nobody waiting for long.
   Semaphore pace_;
+  size_t last_nodes_ = 0;  // How many the last call carried.
   TaskGroup tasks_;
 };
 

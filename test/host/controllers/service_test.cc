@@ -19,6 +19,24 @@ struct ServiceTest : World {
   }
 };
 
+TEST_F(ServiceTest, WithManyNodesServicesShareFewerCallsButNeverWaitForASlowOne) {
+  for (int i = 0; i < 2000; ++i) AddMachine(absl::StrCat("n", i));
+  Lead();
+  Run(absl::Seconds(5));
+  a.ensure_calls.clear();
+  for (int i = 0; i < 20; ++i) {
+    const std::string name = absl::StrCat("s", i);
+    a.slow[name] = absl::Minutes(1);
+    cluster.Put(LoadBalancerService(name));
+    Run(absl::Milliseconds(50));
+  }
+  Run(absl::Milliseconds(400));
+  int sent = 0;
+  for (const auto& call : a.ensure_calls) sent += call.load_balancers_size();
+  EXPECT_EQ(sent, 20);
+  EXPECT_LE(a.ensure_calls.size(), 6);
+}
+
 TEST_F(ServiceTest, ARestartAndDriftChecksWriteNothingUntilThereIsDrift) {
   Lead();
   cluster.patches.clear();
