@@ -1,1 +1,1 @@
-"""./dev bench: what it costs to initialise many Nodes."""
+"""./dev bench: Hawser and upstream's controller manager, side by side."""

@@ -1,57 +1,44 @@
-"""The benchmark's table, and its targets."""
+"""The figures as Markdown tables, which read well on a terminal too."""
 
-from collections.abc import Callable
+import statistics
+from collections.abc import Mapping, Sequence
 
-from bench.initialise import Result
+from bench.contestants import DEFAULT, FLOOR, HAWSER, TUNED
+from bench.samples import Samples
+from bench.scale import TENFOLD, USUAL
+from bench.targets import AT_SCALE, SIDE_BY_SIDE, Row
 
-WRITES_PER_NODE = 2
-NODES_PER_CALL = 20
-MEMORY_MB = 25
-MEMORY_NODES = 5000
-
-
-def _calls(result: Result) -> int:
-    return sum(result.plugin_calls.values())
+CONTESTANTS = {DEFAULT: "Upstream", TUNED: "Upstream, tuned", FLOOR: "Floor", HAWSER: "Hawser"}
+_SIZES = {USUAL: "Usual size", TENFOLD: "Ten times"}
 
 
-_ROWS: list[tuple[str, Callable[[Result], str], str]] = [
-    ("Nodes", lambda r: f"{r.nodes:,}", "Target"),
-    ("Size of a Node, KB", lambda r: f"{r.node_bytes / 1000:.1f}", ""),
-    ("Time to initialise all, s", lambda r: f"{r.seconds:.2f}", ""),
-    ("API writes per Node", lambda r: f"{r.node_writes / r.nodes:.3f}", f"{WRITES_PER_NODE}"),
-    ("Events per Node", lambda r: f"{r.event_writes / r.nodes:.3f}", ""),
-    ("Plugin calls", lambda r: f"{_calls(r):,}", f"at most 1 per {NODES_PER_CALL} Nodes"),
-    ("CPU of the host, s", lambda r: f"{r.cpu_seconds['host']:.2f}", ""),
-    ("  of the plugin", lambda r: f"{r.cpu_seconds['plugin']:.2f}", ""),
-    ("  of kube-apiserver", lambda r: f"{r.cpu_seconds['kube-apiserver']:.2f}", ""),
-    ("  of etcd", lambda r: f"{r.cpu_seconds['etcd']:.2f}", ""),
-    (
-        "Host's private memory, MB",
-        lambda r: f"{r.private_mb:.1f}",
-        f"at most {MEMORY_MB} at {MEMORY_NODES:,} Nodes",
-    ),
-    ("  heap and stacks", lambda r: f"{r.anonymous_mb:.1f}", ""),
-    ("  at its peak", lambda r: f"{r.peak_private_mb:.1f}", ""),
-]
+def number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def table(results: list[Result]) -> str:
-    return "\n".join(
-        f"{title:<27}{''.join(f'{cell(result):>10}' for result in results)}   {target}".rstrip()
-        for title, cell, target in _ROWS
-    )
+def _cell(values: Sequence[float]) -> str:
+    """The median, and the lowest and highest where they differ from it."""
+    if not values:
+        return ""
+    low, median, high = map(number, (min(values), statistics.median(values), max(values)))
+    return median if low == high else f"{median} ({low} to {high})"
 
 
-def misses(result: Result) -> list[str]:
-    """Returns a sentence for each target that was missed."""
-    limits: list[tuple[str, float, float]] = [
-        ("API writes", result.node_writes, WRITES_PER_NODE * result.nodes),
-        ("plugin calls", _calls(result), result.nodes // NODES_PER_CALL),
-    ]
-    if result.nodes == MEMORY_NODES:
-        limits.append(("MB of private memory", result.private_mb, MEMORY_MB))
-    return [
-        f"{result.nodes:,} Nodes took {value:g} {what}; the target is at most {limit:g}"
-        for what, value, limit in limits
-        if value > limit
-    ]
+def _table(samples: Samples, rows: Sequence[Row], columns: Mapping[str, str]) -> str:
+    lines = [["", *columns.values(), "Result (target)"]]
+    for row in rows:
+        if row.figure in samples.values:
+            verdicts = (target.judge(samples, row.figure) for target in row.targets)
+            result = "; ".join(text if met else f"MISSED: {text}" for met, text in verdicts)
+            lines.append([row.title, *(_cell(samples.of(row.figure, c)) for c in columns), result])
+    if len(lines) == 1:
+        return ""
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    widths[-1] = len(lines[0][-1])
+    lines.insert(1, ["-" * width for width in widths])
+    return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
+
+
+def tables(samples: Samples) -> str:
+    both = _table(samples, SIDE_BY_SIDE, CONTESTANTS), _table(samples, AT_SCALE, _SIZES)
+    return "\n".join(filter(None, both))

@@ -1,40 +1,46 @@
-"""A process's use of CPU and memory, as the kernel counts it."""
+"""What processes use of CPU and memory, as the kernel counts it."""
 
 import contextlib
-import os
 import re
 import threading
+import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from harness import Process
 
-def cpu_seconds(pid: int) -> float:
+
+def cpu_seconds(processes: Sequence[Process]) -> float:
     """User and system time, of all threads."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    # The id of a process's CPU clock, as clock_getcpuclockid(3) makes it. /proc counts in ticks.
+    return sum(time.clock_gettime(~process.pid << 3 | 2) for process in processes)
 
 
 @dataclass(frozen=True)
 class Memory:
-    """In megabytes of a million bytes."""
+    """In MiB."""
 
-    private: float  # Resident pages that no other process maps, code included.
-    anonymous: float  # Heap and stacks.
+    private: float  # Resident pages that no other process maps.
+    proportional: float  # Those, and a share of the rest: mostly the code of shared libraries.
 
 
-def memory(pid: int) -> Memory:
-    text = Path(f"/proc/{pid}/smaps_rollup").read_text()
-    sizes = {name: int(size) * 1024 / 1e6 for name, size in re.findall(r"(\w+): +(\d+) kB", text)}
-    return Memory(sizes["Private_Clean"] + sizes["Private_Dirty"], sizes["Anonymous"])
+def memory(processes: Sequence[Process]) -> Memory:
+    text = "".join(Path(f"/proc/{each.pid}/smaps_rollup").read_text() for each in processes)
+
+    def total(name: str) -> float:
+        return sum(map(int, re.findall(rf"^{name}: +(\d+) kB", text, re.MULTILINE))) / 1024
+
+    return Memory(total("Private_(?:Clean|Dirty)"), total("Pss"))
 
 
 class PeakMemory:
     """Samples private memory 20 times a second, since the kernel keeps no peak of it."""
 
-    def __init__(self, pid: int) -> None:
+    def __init__(self, processes: Sequence[Process]) -> None:
         self.private = 0.0
-        self._pid = pid
+        self._processes = processes
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._sample, daemon=True)
 
@@ -47,7 +53,7 @@ class PeakMemory:
         self._thread.join()
 
     def _sample(self) -> None:
-        # Whoever waits on the process reports its death.
-        with contextlib.suppress(OSError, KeyError):
+        # Whoever waits on a process reports its death.
+        with contextlib.suppress(OSError):
             while not self._stop.wait(0.05):
-                self.private = max(self.private, memory(self._pid).private)
+                self.private = max(self.private, memory(self._processes).private)

@@ -1,15 +1,16 @@
 """./dev demo and ./dev bench, on the programs under test."""
 
-import dataclasses
 import json
 import os
 import signal
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
-from bench import report
-from bench.initialise import Result
+from bench import chart, report, targets
+from bench.contestants import turns
+from bench.samples import Samples
 from harness import program
 from tools import paths
 
@@ -47,25 +48,59 @@ def test_demo_fails_when_a_step_does(dev, rig):
 
 
 @pytest.mark.full
-def test_bench_measures_a_small_cluster(dev, rig):
-    bench = dev("bench", "--nodes", "400", "--json", "bench.json")
-    assert bench.wait(500) == 0
-    (result,) = json.loads((rig.folder / "bench.json").read_text())["results"]
-    assert result["node_writes"] == 800
-    assert result["seconds"] > 0.05
-    assert 1 < result["anonymous_mb"] <= result["private_mb"] <= result["peak_private_mb"]
+def test_bench_measures_hawser_in_small_clusters(dev, rig):
+    sizes = ["--nodes=20", "--services=3", "--rounds=1"]
+    files = ["--json=bench.json", "--chart=bench.svg"]
+    bench = dev("bench", "--only", "many-nodes", "many-services", *sizes, *files)
+    code = bench.wait(500)
+    document = json.loads((rig.folder / "bench.json").read_text())
+    assert code == (1 if document["misses"] else 0)
+    assert set(document["samples"]) == {row.figure for row in targets.AT_SCALE}
+    # Nothing is done before the cloud has answered once.
+    assert document["samples"]["node_time"]["usual"][0] > 50 / 20
+    assert document["samples"]["refresh_wait"]["tenfold"][0] > 0.05
+
+
+def samples_with(**changes):
+    return Samples(
+        {
+            "initialise_seconds": {
+                "default": [150],
+                "tuned": [9, 7, 6],
+                "floor": [5],
+                "hawser": changes.get("initialise", [5, 6, 99]),
+            },
+            "sigkill_seconds": {
+                "default": [19],
+                "tuned": [19],
+                "hawser": changes.get("sigkill", [15.1, 15.5]),
+            },
+        }
+    )
 
 
 @pytest.mark.parametrize(
-    ("change", "missed"),
+    ("changes", "missed"),
     [
-        ({}, None),
-        ({"node_writes": 10_001}, "10001 API writes"),
-        ({"plugin_calls": {"Describe": 1, "GetInstances": 250}}, "251 plugin calls"),
-        ({"private_mb": 25.1}, "25.1 MB"),
+        ({}, []),
+        ({"initialise": [6.1]}, ["1.22 of floor"]),
+        ({"initialise": [8]}, ["1/18.8 of default", "1.14 of tuned", "1.60 of floor"]),
+        ({"sigkill": [15, 15, 15.6]}, ["at most 15.6"]),
     ],
 )
-def test_bench_reports_each_missed_target(change, missed):
-    at_the_limits = Result(5000, 10_000, 1.0, 10_000, 5000, {"GetInstances": 250}, {}, 25, 20, 30)
-    misses = report.misses(dataclasses.replace(at_the_limits, **change))
-    assert [missed in miss for miss in misses] == ([True] if missed else [])
+def test_bench_reports_each_missed_target(changes, missed):
+    samples = samples_with(**changes)
+    found = targets.misses(samples)
+    assert all(want in miss for want, miss in zip(missed, found, strict=True))
+    assert report.tables(samples).count("MISSED") == len(missed)
+
+
+def test_bench_shows_medians_and_spread_and_draws_them_to_scale():
+    assert "| 7 (6 to 9) " in report.tables(samples_with())
+    bars = ElementTree.fromstring(chart.draw(samples_with())).findall("{*}rect")
+    default, tuned, ours = (float(bar.get("width")) for bar in bars[4:7])
+    assert (tuned / default, ours / default) == pytest.approx((7 / 150, 6 / 150), rel=0.01)
+
+
+def test_each_contestant_goes_first_in_turn():
+    assert "".join(name for _, name in turns(("a", "b", "c"), 3)) == "abcbcacab"

@@ -10,9 +10,11 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	cloudprovider "k8s.io/cloud-provider"
 	"k8s.io/cloud-provider/api"
 	servicehelpers "k8s.io/cloud-provider/service/helpers"
+	"k8s.io/klog/v2"
 )
 
 // On a Service, "retry" or "elsewhere" brings one of upstream's special errors.
@@ -48,6 +50,14 @@ func (s state) backends(nodes []*v1.Node) []string {
 		}
 	}
 	return names
+}
+
+// put logs a change of backends as hawser-local does, so that the two can be timed alike.
+func (s state) put(uid types.UID, wanted balancer) {
+	if !slices.Equal(s.LoadBalancers[uid].Backends, wanted.Backends) {
+		klog.InfoS("Changed a cloud resource", "service", wanted.Service)
+	}
+	s.LoadBalancers[uid] = wanted
 }
 
 func (c *cloud) GetLoadBalancerName(_ context.Context, _ string, service *v1.Service) string {
@@ -88,7 +98,7 @@ func (c *cloud) EnsureLoadBalancer(ctx context.Context, _ string, service *v1.Se
 			}
 		}
 		wanted.Backends = s.backends(nodes)
-		s.LoadBalancers[service.UID] = wanted
+		s.put(service.UID, wanted)
 		return nil
 	})
 	if err != nil {
@@ -104,7 +114,7 @@ func (c *cloud) UpdateLoadBalancer(ctx context.Context, _ string, service *v1.Se
 			return errors.New("the load balancer does not exist")
 		}
 		found.Backends = s.backends(nodes)
-		s.LoadBalancers[service.UID] = found
+		s.put(service.UID, found)
 		return nil
 	})
 }
