@@ -43,12 +43,13 @@ size_t CountFields(absl::string_view bytes, int levels) {  // NOLINT(misc-no-rec
   return count;
 }
 
-// A field of two bytes can become an entry of a hundred. No object that fits in etcd's 1.5 MiB has
-// this many, so nobody can stop a list by making one.
+// A field of two bytes can become an entry of a hundred.
 absl::Status CheckFieldCount(absl::string_view bytes) {
-  constexpr size_t kMaxFields = 800'000;
+  // Whatever fits in etcd's 1.5 MiB passes, so that nobody can stop a list by making one object.
+  constexpr size_t kAlwaysRead = 1'600'000;
+  constexpr size_t kMaxFields = 400'000;
   constexpr int kLevelsRead = 5;
-  if (bytes.size() <= 2 * kMaxFields || CountFields(bytes, kLevelsRead) <= kMaxFields) {
+  if (bytes.size() <= kAlwaysRead || CountFields(bytes, kLevelsRead) <= kMaxFields) {
     return absl::OkStatus();
   }
   return absl::DataLossError(absl::StrCat("an object has more than ", kMaxFields, " fields"));
