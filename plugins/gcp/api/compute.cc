@@ -18,6 +18,8 @@ namespace {
 constexpr Backoff kWaitPause = {.first = absl::Milliseconds(20), .limit = absl::Seconds(1)};
 // The server ends a wait after two minutes.
 constexpr absl::Duration kWaitTimeout = absl::Seconds(150);
+// Room for 100,000 resources. At the default rate, the SDK's own limit is over a minute away.
+constexpr int kMaxListingPages = 200;
 
 std::string OperationName(const Link& link, absl::string_view method) {
   return absl::StrCat(link.collection.empty() ? "projects" : link.collection, ".", method);
@@ -100,7 +102,12 @@ absl::StatusOr<std::vector<Json>> Compute::ReadPages(const sdk::CallContext& con
   request.effect = cloud::Effect::kRead;
   request.bucket = "list";
   std::vector<Json> items;
+  int pages = 0;
   const auto read_page = [&](const std::string& token) -> absl::StatusOr<std::string> {
+    if (++pages > kMaxListingPages) {
+      return absl::UnavailableError(
+          absl::StrCat("the listing has more than ", kMaxListingPages, " pages"));
+    }
     http::Query query = {{"maxResults", "500"}};
     if (!listing.filter.empty()) query.emplace_back("filter", listing.filter);
     if (!listing.fields.empty()) {
