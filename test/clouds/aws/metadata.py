@@ -22,11 +22,11 @@ class _CredentialSource:
         self.issued: list[Credentials] = []
         self.requests: list[Request] = []
         self.broken: Reply | None = None  # The answer to every request, while it is set.
-        self._server = Server(self._handle)
-        self.url = self._server.url
+        self.server = Server(self._handle)
+        self.url = self.server.url
 
     def close(self) -> None:
-        self._server.close()
+        self.server.close()
 
     def _handle(self, request: Request) -> Reply:
         self.requests.append(request)

@@ -70,12 +70,15 @@ class _Connection(BaseHTTPRequestHandler):
 
 
 class Server:
-    """Serves on a free port until closed. `handler` is called from one thread per connection."""
+    """Serves on a free port until closed.
+
+    `handler` is called from one thread per connection, and may be replaced at any time.
+    """
 
     def __init__(self, handler: Handler, tls: ssl.SSLContext | None = None) -> None:
         self.handler = handler
         self._listener = _Listener(("127.0.0.1", 0), _Connection)
-        self._listener.handler = handler
+        self._listener.handler = lambda request: self.handler(request)  # noqa: PLW0108
         if tls:
             self._listener.socket = tls.wrap_socket(self._listener.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._listener.server_port}"

@@ -42,8 +42,8 @@ def json_reply(body: Any, status: int = 200) -> Reply:
 
 class Identity:
     def __init__(self) -> None:
-        self._server = Server(self._handle)
-        self.url = self._server.url
+        self.server = Server(self._handle)
+        self.url = self.server.url
         self.metadata: dict[str, str] = {}
         # How each token that is still good was got. A shared plugin keeps its own across tests.
         self.tokens: dict[str, str] = {}
@@ -55,7 +55,7 @@ class Identity:
         self.key_ids = ["key-1"]
 
     def close(self) -> None:
-        self._server.close()
+        self.server.close()
 
     def issue(self, how: str) -> str:
         token = f"{MARK}-{secrets.token_hex(8)}"

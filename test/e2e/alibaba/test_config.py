@@ -1,13 +1,11 @@
 """The config file, the flags and the credentials."""
 
 import base64
-import json
 
 import pytest
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from clouds.alibaba.simulator import KEY_ID, OIDC_TOKEN, SECRET
-from e2e.alibaba.world import NLB
+from e2e.alibaba.world import NLB, addon_token
 from harness import eventually
 from harness.stubs import pb
 
@@ -16,21 +14,6 @@ CLEAN = "Global:\n  region: cn-hangzhou\n  clusterID: c1\n  vswitchid: z:vsw-a\n
 
 def encoded(text):
     return base64.b64encode(text.encode()).decode()
-
-
-def addon_token(keys):
-    keyring = "MARKEDkeyring123"
-
-    def sealed(text):
-        gap = 16 - len(text) % 16
-        cipher = Cipher(algorithms.AES(keyring.encode()), modes.CBC(b"v" * 16)).encryptor()
-        return base64.b64encode(
-            b"v" * 16 + cipher.update(text.encode() + bytes([gap]) * gap)
-        ).decode()
-
-    names = ("access.key.id", "access.key.secret", "security.token")
-    sealed_keys = dict(zip(names, map(sealed, keys.values()), strict=False))
-    return json.dumps(sealed_keys | {"expiration": keys["Expiration"], "keyring": keyring})
 
 
 def finds(plugin, nodes):

@@ -1,6 +1,10 @@
 """Builds Services and Nodes for the simulated account, and reads it."""
 
+import base64
+import json
 from dataclasses import dataclass, field
+
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from clouds.alibaba.account import ZONES
 from clouds.alibaba.simulator import Alibaba
@@ -54,6 +58,21 @@ def start(rig: Rig, cloud: Alibaba, *args, config=None, env=None) -> Driver:
     path = rig.write("alibaba.json", cloud.config() if config is None else config)
     token = f"--token-config={rig.folder}/token-config"
     return Driver(rig.plugin("alibaba", path, token, *args, env=cloud.environment(env)))
+
+
+def addon_token(keys):
+    keyring = "MARKEDkeyring123"
+
+    def sealed(text):
+        gap = 16 - len(text) % 16
+        cipher = Cipher(algorithms.AES(keyring.encode()), modes.CBC(b"v" * 16)).encryptor()
+        return base64.b64encode(
+            b"v" * 16 + cipher.update(text.encode() + bytes([gap]) * gap)
+        ).decode()
+
+    names = ("access.key.id", "access.key.secret", "security.token")
+    sealed_keys = dict(zip(names, map(sealed, keys.values()), strict=False))
+    return json.dumps(sealed_keys | {"expiration": keys["Expiration"], "keyring": keyring})
 
 
 def nodes_of(cloud):
