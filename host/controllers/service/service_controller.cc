@@ -45,6 +45,9 @@ ServiceController::ServiceController(const ControllerContext& context, const Ser
       })) {
   subscriptions_.push_back(services_.OnChange(
       [this](const ServicePtr& before, const ServicePtr& after) { NoteChange(before, after); }));
+  subscriptions_.push_back(services_.OnSync([this] {
+    for (const auto& [key, services] : departed_) queue_.Add(key);
+  }));
   for (PluginId id = 0; id < context_.providers.size(); ++id) {
     subscriptions_.push_back(
         context_.providers[id].backends.OnChange([this, id] { BackendsChanged(id); }));
@@ -129,17 +132,22 @@ Task<Next> ServiceController::Reconcile(std::string key) {
 Task<Next> ServiceController::ReconcileDeparted(const std::string& key) {
   for (auto entry = departed_.find(key); entry != departed_.end(); entry = departed_.find(key)) {
     const ServicePtr service = entry->second.front();
-    Progress& progress = progress_[service->uid];
-    const Assignment assignment = AssignmentOf(*service, &progress);
-    if (progress.phase != Progress::Phase::kReleased) {
-      const Next next = co_await Act(service, progress, assignment);
-      if (assignment.action == Assignment::Action::kCleanUp &&
-          progress.phase != Progress::Phase::kReleased) {
-        co_return next;
+    // A list that is refused takes what it had added out of the cache again, deleted or not. So
+    // only a cache that is current shows that a Service is gone.
+    if (services_.Find(key, service->uid) == nullptr) {
+      if (!services_.health().ok()) co_return Next::Rest();
+      Progress& progress = progress_[service->uid];
+      const Assignment assignment = AssignmentOf(*service, &progress);
+      if (progress.phase != Progress::Phase::kReleased) {
+        const Next next = co_await Act(service, progress, assignment);
+        if (assignment.action == Assignment::Action::kCleanUp &&
+            progress.phase != Progress::Phase::kReleased) {
+          co_return next;
+        }
       }
+      reporter_.Forget(key);
+      progress_.erase(service->uid);
     }
-    reporter_.Forget(key);
-    progress_.erase(service->uid);
     entry->second.pop_front();
     if (entry->second.empty()) departed_.erase(entry);
   }

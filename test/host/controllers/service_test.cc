@@ -154,6 +154,27 @@ TEST_F(ServiceTest, AServiceThatVanishesIsCleanedUpEvenIfItsPluginWasDown) {
   EXPECT_EQ(a.delete_calls, 1);
 }
 
+// What a list has added leaves the cache again if the list is refused.
+TEST_F(ServiceTest, AServiceThatLeavesAStaleCacheIsNotTakenForDeleted) {
+  cluster.Put(LoadBalancerService("gone"));
+  Lead();
+  kube::Store<kube::Service>& cache = cluster.service_cache;
+  cache.SetHealth(absl::OutOfRangeError("the list never ends"));
+  cache.Erase("default/web");
+  cluster.RemoveService("gone");
+  Run(absl::Minutes(1));
+  EXPECT_EQ(a.delete_calls, 0);
+
+  cache.BeginList();
+  cache.Put(cluster.services["web"]);
+  cache.EndList();
+  Run();
+  EXPECT_EQ(a.delete_calls, 1);
+  AddMachine("n2");
+  Run();
+  EXPECT_THAT(a.load_balancers, ElementsAre(testing::Pair("web", ElementsAre("n1", "n2"))));
+}
+
 TEST_F(ServiceTest, AnEnsureThatWaitedOutAnUpgradeCarriesWhatTheNewPluginAsksFor) {
   Lead();
   a.ensure_calls.clear();
