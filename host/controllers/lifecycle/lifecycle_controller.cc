@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 
@@ -253,10 +254,14 @@ Task<> LifecycleController::Delete(NodePtr asked, const Case& facts) {
       Decide(*node, facts).kind != Verdict::Kind::kDelete) {
     co_return;
   }
-  // A slow answer may have been overtaken by a later one that found the instance.
+  // A slow answer may have been overtaken by a later one that found the instance. A plugin that
+  // became a candidate meanwhile has yet to be asked.
   const Ownership& ownership = context_.providers.ownership();
   for (const PluginId id : ownership.OwnerOf(*node).candidates) {
     if (IsFound(ownership.SightingOf(id, *node).state)) co_return;
+    const Plugin& plugin = context_.providers[id].plugin;
+    const auto is_its = [&](const Testimony& each) { return each.plugin == plugin.name(); };
+    if (plugin.capabilities().instances() && absl::c_none_of(facts.testimonies, is_its)) co_return;
   }
   const std::string message = absl::StrCat("Deleting node ", node->name,
                                            " because it does not exist in the cloud provider");

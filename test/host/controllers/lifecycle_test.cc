@@ -139,6 +139,24 @@ TEST_F(LifecycleTest, TheLastNodeGoesAfterTheGraceUnlessThePluginRestarts) {
   EXPECT_FALSE(cluster.nodes.contains("n"));
 }
 
+TEST_F(LifecycleTest, APluginThatComesUpDuringACheckIsAskedBeforeTheNodeGoes) {
+  plugins.push_back(&b);
+  b.declared.add_provider_id_prefixes("a://");
+  b.SetInstance("n", pb::INSTANCE_STATE_RUNNING);
+  b.latency = absl::Seconds(10);
+  AddMachine("witness");
+  cluster.Put(ReadyNode("n"));
+  Lead();
+  a.tamper = [this](pb::GetInstancesResponse& response) {
+    if (response.instances(0).node_name() != "n" || b.health().ok()) return;
+    executor.Post([this] { b.Start(); });
+  };
+  Silence("n");
+  Run(absl::Minutes(1));
+  ASSERT_TRUE(cluster.nodes.contains("n"));
+  EXPECT_EQ(cluster.nodes["n"].labels.Get(kube::kProviderKey), "b");
+}
+
 TEST_F(LifecycleTest, ChecksOfANodeThatStaysNotReadySlowDown) {
   AddMachine("n");
   Silence("n");
