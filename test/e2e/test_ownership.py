@@ -74,6 +74,15 @@ def test_opting_a_node_out_lifts_only_its_taint(kube, sim, start_host):
     assert after["metadata"]["labels"] == {PROVIDER: "none"}
 
 
+def test_a_node_whose_label_names_no_plugin_is_left_alone_with_a_warning(kube, sim, start_host):
+    join(kube, sim, "n1", labels={PROVIDER: "mars"})
+    before = versions(kube, "nodes")
+    start_host(sim)
+
+    assert wait_for_event(kube, "n1", "UnknownProvider", "mars")["type"] == "Warning"
+    assert (versions(kube, "nodes"), sim.lookups("n1")) == (before, [])
+
+
 def test_an_untainted_node_gets_no_provider_id_or_labels(kube, sim, start_host):
     sim.add("untainted", "canary")
     kube.create(node("untainted", tainted=False))

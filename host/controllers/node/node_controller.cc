@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 
@@ -21,6 +23,7 @@ namespace {
 // that their answers take little memory.
 constexpr size_t kNodesInFlight = 400;
 constexpr size_t kNodesPerWave = 100;
+constexpr const char* kRefreshProblem = "FailedToUpdateAddresses";
 
 struct NodeMetrics {
   Gauge uninitialized{"hawser_nodes_uninitialized", "Nodes that have the uninitialized taint."};
@@ -73,6 +76,12 @@ void WarnOfInvalidLabels(const kube::Node& node, const Instance& instance,
   events.Record(node.ref(), kube::EventType::kWarning, "InvalidLabel",
                 absl::StrCat("Skipped the cloud's labels whose key or value is not valid: ",
                              absl::StrJoin(instance.invalid_labels, ", ")));
+}
+
+bool IsAttached(const Providers& providers, absl::string_view name) {
+  return absl::c_any_of(providers.plugins(), [name](const Plugin* plugin) {
+    return absl::EqualsIgnoreCase(name, plugin->name());
+  });
 }
 
 absl::Status WhyNoCandidate(const kube::Node& node, const NodeOwner& owner) {
@@ -324,10 +333,20 @@ Task<Next> NodeController::Maintain(NodePtr node, NodeOwner owner) {
                      " finds this Node's instance; the label hawser/provider chooses"));
     co_return Next::Rest();
   }
-  if (!owner.owner.has_value()) {
-    problems_.Clear(node->name);
+  if (const absl::string_view named = node->labels.Get(kube::kProviderKey);
+      !named.empty() && !IsAttached(context_.providers, named)) {
+    problems_.Warn(node->name, node->ref(), "UnknownProvider",
+                   absl::StrCat("The label hawser/provider=", named,
+                                " names no attached plugin, so this Node is left alone"));
     co_return Next::Rest();
   }
+  // Only a refresh can tell that its own problem is over.
+  if (const auto known = problems_.all().find(node->name);
+      !owner.owner.has_value() ||
+      (known != problems_.all().end() && known->second.reason != kRefreshProblem)) {
+    problems_.Clear(node->name);
+  }
+  if (!owner.owner.has_value()) co_return Next::Rest();
   const PluginId id = *owner.owner;
   const auto plan = [&](const kube::Node& current) {
     return StillOwnedBy(id, current) ? PlanLabelUpkeep(current, OwnerLabel(current))
@@ -361,7 +380,7 @@ Task<absl::Status> NodeController::Refresh(NodePtr node, PluginId plugin) {
       instance.ok() ? PlanAddresses(*node, *instance).status() : instance.status();
   if (!usable.ok()) {
     const std::string message = absl::StrCat("Addresses are not updated: ", usable.message());
-    if (problems_.Warn(node->name, node->ref(), "FailedToUpdateAddresses", message)) {
+    if (problems_.Warn(node->name, node->ref(), kRefreshProblem, message)) {
       LogWarning(message, {{"node", node->name}, {"requestID", answer.request_id}});
     }
   } else {

@@ -114,6 +114,23 @@ TEST_F(NodeTest, RefreshesAddressesEachPeriodAndWritesOnlyAChange) {
               ElementsAre(kube::NodeAddress{"InternalIP", "127.0.1.2"}));
 }
 
+TEST_F(NodeTest, ALabelThatNamesNoPluginIsAProblemUntilItIsMended) {
+  plugins.push_back(&b);
+  AddMachine("n");
+  Lead();
+  const auto problems_with = [this](const char* name) {
+    EditNode("n", [name](kube::Node& node) { node.labels = {{kube::kProviderKey, name}}; });
+    Run();
+    return manager->controllers().at("cloud-node")->problems().all().size();
+  };
+  EXPECT_EQ(problems_with("b"), 0) << "it has yet to say what it serves";
+  EXPECT_EQ(problems_with("none"), 0);
+  EXPECT_EQ(problems_with("mars"), 1);
+  EXPECT_EQ(problems_with("a"), 0);
+  EXPECT_THAT(cluster.Events("n", "UnknownProvider"),
+              ElementsAre(HasSubstr("hawser/provider=mars")));
+}
+
 TEST_F(NodeTest, WithSeveralPluginsOnlyTheFinderInitialisesAndIsRecorded) {
   plugins.push_back(&b);
   b.Start();
