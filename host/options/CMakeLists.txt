@@ -1,1 +1,1 @@
-hawser_library(hawser_options DEPS hawser_base)
+hawser_library(hawser_options DEPS hawser_base PRIVATE_DEPS hawser_kube_model)

@@ -11,6 +11,7 @@
 
 #include "hawser/base/suggest.h"
 #include "hawser/base/text.h"
+#include "host/kube/model/syntax.h"
 #include "host/options/command_line.h"
 
 namespace hawser::host {
@@ -33,23 +34,6 @@ constexpr std::array<KnownController, 7> kControllerNames = {{
     {"node-ipam-controller", "nodeipam", Controller::kNodeIpam, false},
     {"volume-label-controller", "volume", Controller::kVolume, false},
 }};
-
-bool IsLabelValue(absl::string_view text) {
-  const auto allowed = [](char c) {
-    return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.';
-  };
-  return !text.empty() && text.size() <= 63 && absl::ascii_isalnum(text.front()) &&
-         absl::ascii_isalnum(text.back()) && std::all_of(text.begin(), text.end(), allowed);
-}
-
-// "name" or "example.com/name".
-bool IsQualifiedName(absl::string_view text) {
-  const size_t slash = text.find('/');
-  const absl::string_view prefix = slash == absl::string_view::npos ? "a" : text.substr(0, slash);
-  return IsLabelValue(text.substr(slash + 1)) && !prefix.empty() && prefix.size() <= 253 &&
-         prefix.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.") ==
-             absl::string_view::npos;
-}
 
 class Checker {
  public:
@@ -95,8 +79,10 @@ class Checker {
   }
 
   void CheckPluginName(absl::string_view flag, absl::string_view name) {
-    if (name == "none") Fail(flag, ": the name \"none\" is kept for objects that no plugin serves");
-    if (!IsLabelValue(name)) {
+    if (absl::EqualsIgnoreCase(name, "none")) {
+      Fail(flag, ": the name \"none\" is kept for objects that no plugin serves");
+    }
+    if (!kube::IsLabelValue(name)) {
       Fail(flag, ": the name ", QuotedExcerpt(name),
            " must be a label value: at most 63 letters, digits, '-', '_' or '.', with a letter or "
            "digit at each end");
@@ -108,7 +94,12 @@ class Checker {
     std::set<std::string> sockets;
     for (const auto& [name, socket] : options_.providers.plugins) {
       CheckPluginName("--plugin", name);
-      if (!names.insert(name).second) {
+      // The hawser/provider mark is read in any letter case.
+      const std::string& main = options_.providers.cloud_provider;
+      if (name != main && absl::EqualsIgnoreCase(name, main)) {
+        Fail("--plugin: the name ", QuotedExcerpt(name),
+             " differs from --cloud-provider only in letter case");
+      } else if (!names.insert(absl::AsciiStrToLower(name)).second) {
         Fail("--plugin: the name ", QuotedExcerpt(name), " is given twice");
       } else if (!sockets.insert(socket).second) {
         Fail("--plugin: the socket ", QuotedExcerpt(socket), " is given twice");
@@ -201,7 +192,7 @@ class Checker {
       Fail("--extra-load-balancer-class needs --cloud-provider, the plugin that will serve it");
     }
     for (const std::string& name : classes) {
-      if (!IsQualifiedName(name)) {
+      if (!kube::IsQualifiedName(name)) {
         Fail("--extra-load-balancer-class: ", QuotedExcerpt(name),
              " is not a class name, such as example.com/internal");
       }
