@@ -98,5 +98,5 @@ func statusOf(err error) error {
 	case pb.FailureKind_FAILURE_KIND_THROTTLED:
 		code = codes.ResourceExhausted
 	}
-	return status.Error(code, forPeople(result.Message))
+	return status.Error(code, cutForPeople(result.Message, maxStatusBytes))
 }

@@ -10,7 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -247,6 +249,18 @@ func TestTextLeavesValidAndWithoutSecrets(t *testing.T) {
 	equal(t, len(got.Message) <= maxMessageBytes, true)
 	_, err := s.ListRoutes(t.Context(), &pb.ListRoutesRequest{})
 	equal(t, strings.Contains(err.Error(), "hunter2"), false)
+}
+
+func TestALongStatusFitsInTheHostsHeaders(t *testing.T) {
+	s := serve(t, scripted(func(context.Context, string) error {
+		return Denied(errors.New(strings.Repeat("é", maxMessageBytes)))
+	}).plugin())
+	// As the host's gRPC is set. Go's own client takes far more.
+	connection := must(grpc.NewClient("unix:"+s.socket, grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithMaxHeaderListSize(8<<10)))
+	defer connection.Close()
+	_, err := pb.NewCloudProviderClient(connection).ListRoutes(t.Context(), &pb.ListRoutesRequest{})
+	equal(t, status.Code(err), codes.PermissionDenied)
+	equal(t, strings.HasSuffix(status.Convert(err).Message(), "é..."), true)
 }
 
 func TestSourceRanges(t *testing.T) {

@@ -11,8 +11,10 @@ import (
 
 const (
 	maxMessageBytes = 8192
-	minSecretBytes  = 6
-	maxSecrets      = 256
+	// A status travels in a header, percent-encoded, and the host refuses headers beyond 8 KiB.
+	maxStatusBytes = 2000
+	minSecretBytes = 6
+	maxSecrets     = 256
 )
 
 var secrets struct {
@@ -50,12 +52,14 @@ func redact(text string) string {
 
 func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
-func forPeople(text string) string {
+func forPeople(text string) string { return cutForPeople(text, maxMessageBytes) }
+
+func cutForPeople(text string, maxBytes int) string {
 	text = validText(redact(text))
-	if len(text) <= maxMessageBytes {
+	if len(text) <= maxBytes {
 		return text
 	}
-	return strings.ToValidUTF8(text[:maxMessageBytes-3], "") + "..."
+	return strings.ToValidUTF8(text[:maxBytes-3], "") + "..."
 }
 
 // outgoing returns a copy that is safe to send. One invalid string would fail the whole response.
