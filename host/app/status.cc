@@ -2,6 +2,7 @@
 
 #include "hawser/base/version.h"
 #include "host/kube/client/rest_api.h"
+#include "host/kube/model/timestamp.h"
 
 namespace hawser::host {
 namespace {
@@ -32,12 +33,11 @@ json ControllerJson(const std::string& name, const RunningController& controller
   json problems = json::array();
   for (const auto& [key, problem] : controller.problems().all()) {
     if (problems.size() == kMostProblemsListed) break;
-    problems.push_back(
-        {{"kind", kube::NamesOf(problem.object.kind).kind},
-         {"name", key},
-         {"reason", problem.reason},
-         {"message", problem.message},
-         {"since", absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", problem.since, absl::UTCTimeZone())}});
+    problems.push_back({{"kind", kube::NamesOf(problem.object.kind).kind},
+                        {"name", key},
+                        {"reason", problem.reason},
+                        {"message", problem.message},
+                        {"since", kube::Timestamp(problem.since)}});
   }
   return {{"name", name},
           {"queueDepth", controller.queue().depth()},

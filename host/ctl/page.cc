@@ -117,8 +117,4 @@ std::string Age(absl::string_view since, absl::Time now) {
   return absl::StrCat(absl::ToInt64Hours(age) / 24, "d");
 }
 
-std::string Rfc3339(absl::Time time) {
-  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", time, absl::UTCTimeZone());
-}
-
 }  // namespace hawser::host::ctl

@@ -47,6 +47,5 @@ std::string Count(int64_t count, absl::string_view noun);
 std::string SomeOf(const std::vector<std::string>& names);
 // Such as "45s", "12m" or "3d", from an RFC 3339 time; "-" for any other text.
 std::string Age(absl::string_view since, absl::Time now);
-std::string Rfc3339(absl::Time time);
 
 }  // namespace hawser::host::ctl

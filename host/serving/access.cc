@@ -11,6 +11,7 @@
 #include "hawser/base/log.h"
 #include "hawser/base/status.h"
 #include "hawser/base/text.h"
+#include "host/kube/wire/json.h"
 
 namespace hawser::serving {
 namespace {
@@ -146,11 +147,11 @@ absl::StatusOr<std::optional<User>> Access::FromToken(const Request& request) {
   HAWSER_ASSIGN_OR_RETURN(const std::optional<nlohmann::json> status,
                           token_reviews_->Ask({{"token", std::string(token)}}));
   if (!status.has_value()) return absl::UnauthenticatedError("the token is not valid");
-  const nlohmann::json& info = JsonMember(*status, "user");
-  User user{.name = JsonString(JsonMember(info, "username")),
-            .uid = JsonString(JsonMember(info, "uid")),
-            .groups = JsonStrings(JsonMember(info, "groups"))};
-  for (const auto& entry : JsonMember(info, "extra").items()) {
+  const nlohmann::json& info = kube::wire::At(*status, {"user"});
+  User user{.name = kube::wire::TextAt(info, {"username"}),
+            .uid = kube::wire::TextAt(info, {"uid"}),
+            .groups = JsonStrings(kube::wire::At(info, {"groups"}))};
+  for (const auto& entry : kube::wire::At(info, {"extra"}).items()) {
     user.extra[entry.key()] = JsonStrings(entry.value());
   }
   return user;

@@ -8,6 +8,7 @@
 #include "hawser/base/files.h"
 #include "hawser/base/json_size.h"
 #include "hawser/base/status.h"
+#include "host/kube/wire/json.h"
 #include "host/serving/reviews.h"
 
 namespace hawser::serving {
@@ -26,9 +27,9 @@ absl::StatusOr<std::unique_ptr<Followed<Certificates, std::string>>> FollowAutho
       ParseAuthorities);
 }
 
-absl::Status ReadAuthorities(const nlohmann::json& data, const std::string& key,
+absl::Status ReadAuthorities(const nlohmann::json& data, const char* key,
                              std::shared_ptr<const Certificates>* out) {
-  const std::string pem = JsonString(JsonMember(data, key));
+  const std::string pem = kube::wire::TextAt(data, {key});
   if (pem.empty()) return absl::OkStatus();
   const auto parsed = ParseAuthorities(pem);
   if (parsed.ok()) *out = *parsed;
@@ -36,9 +37,9 @@ absl::Status ReadAuthorities(const nlohmann::json& data, const std::string& key,
 }
 
 // A list that cannot be read must not count as empty: no allowed names means any name.
-absl::Status ReadNameList(const nlohmann::json& data, const std::string& key,
+absl::Status ReadNameList(const nlohmann::json& data, const char* key,
                           std::vector<std::string>* out) {
-  const std::string text = JsonString(JsonMember(data, key));
+  const std::string text = kube::wire::TextAt(data, {key});
   HAWSER_RETURN_IF_ERROR(Annotate(MeasureJson(text).status(), key));
   const auto list = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (!text.empty() && !list.is_array() && !list.is_null()) {
@@ -107,7 +108,7 @@ absl::Status ClientTrust::LookUp() {
                     .timeout = kReviewTimeout});
   Trust trust;
   if (map.ok()) {
-    HAWSER_ASSIGN_OR_RETURN(trust, ReadTrust(JsonMember(*map, "data")));
+    HAWSER_ASSIGN_OR_RETURN(trust, ReadTrust(kube::wire::At(*map, {"data"})));
   } else if (!absl::IsNotFound(map.status())) {
     return map.status();
   }

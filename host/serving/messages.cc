@@ -6,6 +6,7 @@
 
 #include "hawser/base/secrets.h"
 #include "hawser/base/text.h"
+#include "host/kube/wire/json.h"
 
 namespace hawser::serving {
 
@@ -19,12 +20,8 @@ std::vector<std::string> Request::Parameter(absl::string_view name) const {
   return values;
 }
 
-std::string JsonText(const nlohmann::json& value) {
-  return value.dump(-1, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);
-}
-
 Response JsonResponse(const nlohmann::json& value) {
-  return {.body = Redact(JsonText(value)) + "\n", .content_type = "application/json"};
+  return {.body = Redact(kube::wire::Dump(value)) + "\n", .content_type = "application/json"};
 }
 
 Response StatusResponse(int status, absl::string_view reason, absl::string_view message) {

@@ -35,7 +35,6 @@ struct Response {
 };
 
 // Invalid UTF-8 in `value` is replaced.
-std::string JsonText(const nlohmann::json& value);
 Response JsonResponse(const nlohmann::json& value);
 
 // A failure as Kubernetes sends one: a Status object.

@@ -11,7 +11,7 @@
 #include "hawser/base/event_loop.h"
 #include "hawser/base/log.h"
 #include "hawser/base/status.h"
-#include "host/serving/messages.h"
+#include "host/kube/wire/json.h"
 
 namespace hawser::serving {
 namespace {
@@ -28,7 +28,7 @@ std::string Sha256(const std::string& text) {
 
 absl::StatusOr<std::optional<nlohmann::json>> Reviews::Ask(const nlohmann::json& spec) {
   const std::string body =
-      JsonText({{"apiVersion", kind_.group + "/v1"}, {"kind", kind_.kind}, {"spec", spec}});
+      kube::wire::Dump({{"apiVersion", kind_.group + "/v1"}, {"kind", kind_.kind}, {"spec", spec}});
   const std::string key = Sha256(body);
   {
     const absl::MutexLock lock(&mutex_);
@@ -58,8 +58,8 @@ absl::StatusOr<Reviews::Answer> Reviews::Send(const std::string& body) {
                                                                   .resource = kind_.resource,
                                                                   .body = body,
                                                                   .timeout = kReviewTimeout}));
-  const nlohmann::json& status = JsonMember(reply, "status");
-  if (const nlohmann::json& verdict = JsonMember(status, kind_.verdict);
+  const nlohmann::json& status = kube::wire::At(reply, {"status"});
+  if (const nlohmann::json& verdict = kube::wire::At(status, {kind_.verdict.c_str()});
       verdict.is_boolean() && verdict.get<bool>()) {
     return Answer{std::optional<nlohmann::json>(std::in_place, status),
                   MonotonicNow() + kind_.yes_ttl};
@@ -83,20 +83,10 @@ void Reviews::Remember(const std::string& key, const Answer& answer) {
   answers_.insert_or_assign(key, answer);
 }
 
-const nlohmann::json& JsonMember(const nlohmann::json& object, const std::string& name) {
-  static const nlohmann::json kAbsent;
-  const auto found = object.find(name);
-  return found == object.end() ? kAbsent : *found;
-}
-
-std::string JsonString(const nlohmann::json& value) {
-  return value.is_string() ? value.get<std::string>() : "";
-}
-
 std::vector<std::string> JsonStrings(const nlohmann::json& value) {
   std::vector<std::string> strings;
   if (!value.is_array()) return strings;
-  for (const nlohmann::json& item : value) strings.push_back(JsonString(item));
+  for (const nlohmann::json& item : value) strings.push_back(kube::wire::TextAt(item, {}));
   return strings;
 }
 

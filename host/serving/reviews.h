@@ -60,9 +60,7 @@ class Reviews {
   absl::Time quiet_until_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
 };
 
-// Members of an object from outside. One that is absent or of another type reads as empty.
-const nlohmann::json& JsonMember(const nlohmann::json& object, const std::string& name);
-std::string JsonString(const nlohmann::json& value);
+// A list from outside. It, or an item, reads as empty if it is of another type.
 std::vector<std::string> JsonStrings(const nlohmann::json& value);
 
 }  // namespace hawser::serving

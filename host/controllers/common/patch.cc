@@ -6,15 +6,12 @@
 #include "absl/strings/str_cat.h"
 
 #include "host/kube/model/names.h"
+#include "host/kube/model/timestamp.h"
 
 namespace hawser::host {
 namespace {
 
 using nlohmann::json;
-
-std::string Timestamp(absl::Time time) {
-  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", time, absl::UTCTimeZone());
-}
 
 json ConditionJson(const kube::Condition& condition) {
   if (condition.status == kube::ConditionStatus::kAbsent) {
@@ -80,15 +77,15 @@ void Patch::SetCondition(const std::vector<kube::Condition>& conditions,
   if (present == condition) return;
   json& entry = body_["status"]["conditions"].emplace_back(ConditionJson(condition));
   if (condition.status != present.status && condition.status != kube::ConditionStatus::kAbsent) {
-    entry["lastTransitionTime"] = Timestamp(now);
+    entry["lastTransitionTime"] = kube::Timestamp(now);
   }
 }
 
 void Patch::SetNodeCondition(const kube::Condition& condition, absl::Time now) {
   json& entry = body_["status"]["conditions"].emplace_back(ConditionJson(condition));
   if (condition.status == kube::ConditionStatus::kAbsent) return;
-  entry["lastTransitionTime"] = Timestamp(now);
-  entry["lastHeartbeatTime"] = Timestamp(now);
+  entry["lastTransitionTime"] = kube::Timestamp(now);
+  entry["lastHeartbeatTime"] = kube::Timestamp(now);
 }
 
 void Patch::SetProviderId(absl::string_view provider_id) {
@@ -101,7 +98,7 @@ void Patch::SetTaints(const kube::Node& node, const std::vector<kube::Taint>& ta
   for (const kube::Taint& taint : taints) {
     json& entry = list.emplace_back(json{{"key", taint.key}, {"effect", taint.effect}});
     SetUnlessEmpty(entry, "value", taint.value);
-    if (taint.time_added.has_value()) entry["timeAdded"] = Timestamp(*taint.time_added);
+    if (taint.time_added.has_value()) entry["timeAdded"] = kube::Timestamp(*taint.time_added);
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "hawser/base/metrics.h"
 #include "hawser/base/status.h"
+#include "host/controllers/common/pod_cidrs.h"
 #include "host/controllers/ipam/plan.h"
 
 namespace hawser::host {

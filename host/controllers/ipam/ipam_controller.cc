@@ -9,6 +9,7 @@
 #include "hawser/base/log.h"
 #include "hawser/base/metrics.h"
 #include "hawser/base/status.h"
+#include "host/controllers/common/pod_cidrs.h"
 #include "host/controllers/common/write.h"
 #include "host/controllers/ipam/plan.h"
 #include "host/providers/result.h"

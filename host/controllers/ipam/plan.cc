@@ -3,18 +3,11 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 
+#include "host/controllers/common/pod_cidrs.h"
 #include "host/kube/model/names.h"
 
 namespace hawser::host {
 namespace {
-
-std::vector<Cidr> ParseEach(const std::vector<std::string>& texts) {
-  std::vector<Cidr> cidrs;
-  for (const std::string& text : texts) {
-    if (const absl::StatusOr<Cidr> cidr = Cidr::Parse(text); cidr.ok()) cidrs.push_back(*cidr);
-  }
-  return cidrs;
-}
 
 std::vector<std::string> TextsOf(const std::vector<Cidr>& cidrs) {
   std::vector<std::string> texts;
@@ -23,12 +16,18 @@ std::vector<std::string> TextsOf(const std::vector<Cidr>& cidrs) {
   return texts;
 }
 
+Patch PlanPodCidrs(const kube::Node& node, const std::vector<Cidr>& cidrs) {
+  Patch patch = PlanWithdrawal(node);
+  patch.SetSpec("podCIDR", cidrs.front().ToString());
+  patch.SetSpec("podCIDRs", TextsOf(cidrs));
+  return patch;
+}
+
 }  // namespace
 
-std::vector<Cidr> PodCidrsOf(const kube::Node& node) { return ParseEach(node.pod_cidrs); }
-
 std::vector<Cidr> ClaimOf(const kube::Node& node) {
-  return ParseEach(absl::StrSplit(node.pod_cidr_claim, absl::MaxSplits(',', 2), absl::SkipEmpty()));
+  return CidrsAmong(
+      absl::StrSplit(node.pod_cidr_claim, absl::MaxSplits(',', 2), absl::SkipEmpty()));
 }
 
 std::string JoinCidrs(const std::vector<Cidr>& cidrs) { return absl::StrJoin(TextsOf(cidrs), ","); }
@@ -38,13 +37,6 @@ Patch PlanAllocation(const kube::Node& node, const std::vector<Cidr>& cidrs) {
   if (node.pod_cidr_claim == claim) return PlanPodCidrs(node, cidrs);
   Patch patch(kube::Subresource::kNone);
   patch.SetAnnotation({}, kube::kPodCidrClaimAnnotation, claim);
-  return patch;
-}
-
-Patch PlanPodCidrs(const kube::Node& node, const std::vector<Cidr>& cidrs) {
-  Patch patch = PlanWithdrawal(node);
-  patch.SetSpec("podCIDR", cidrs.front().ToString());
-  patch.SetSpec("podCIDRs", TextsOf(cidrs));
   return patch;
 }
 

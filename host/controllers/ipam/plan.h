@@ -20,8 +20,7 @@
 
 namespace hawser::host {
 
-// These two leave out what is no CIDR. A claim is read as far as its second entry.
-std::vector<Cidr> PodCidrsOf(const kube::Node& node);
+// Leaves out what is no CIDR. A claim is read as far as its second entry.
 std::vector<Cidr> ClaimOf(const kube::Node& node);
 // The text of a claim.
 std::string JoinCidrs(const std::vector<Cidr>& cidrs);
@@ -29,8 +28,6 @@ std::string JoinCidrs(const std::vector<Cidr>& cidrs);
 // The next of the two steps. REQUIRES: no other Node in the cache that `node` is from holds any of
 // `cidrs`, which is not empty.
 Patch PlanAllocation(const kube::Node& node, const std::vector<Cidr>& cidrs);
-// The second step alone, which shows where they lead.
-Patch PlanPodCidrs(const kube::Node& node, const std::vector<Cidr>& cidrs);
 // Removes the Node's claim, if it has one.
 Patch PlanWithdrawal(const kube::Node& node);
 

@@ -6,16 +6,10 @@
 #include <string>
 #include <utility>
 
+#include "host/controllers/common/pod_cidrs.h"
+
 namespace hawser::host {
 namespace {
-
-std::vector<Cidr> PodCidrs(const kube::Node& node) {
-  std::vector<Cidr> cidrs;
-  for (const std::string& text : node.pod_cidrs) {
-    if (const absl::StatusOr<Cidr> cidr = Cidr::Parse(text); cidr.ok()) cidrs.push_back(*cidr);
-  }
-  return cidrs;
-}
 
 bool HasAddress(const kube::Node& node, const std::string& text) {
   const absl::StatusOr<IpAddress> wanted = IpAddress::Parse(text);
@@ -40,7 +34,7 @@ class Fence {
   explicit Fence(const RouteFacts& facts) : facts_(facts) {
     for (const NodePtr& node : facts.others) {
       other_names_.insert(node->name);
-      for (const Cidr& cidr : PodCidrs(*node)) other_cidrs_.push_back(cidr);
+      for (const Cidr& cidr : PodCidrsOf(*node)) other_cidrs_.push_back(cidr);
     }
   }
 
@@ -73,7 +67,7 @@ std::vector<RouteChange> PlanRoutes(const RouteFacts& facts,
   };
   std::map<Cidr, Destination> destinations;
   for (const NodePtr& node : facts.owned) {
-    for (const Cidr& cidr : PodCidrs(*node)) destinations[cidr].wanted_by.push_back(node);
+    for (const Cidr& cidr : PodCidrsOf(*node)) destinations[cidr].wanted_by.push_back(node);
   }
   for (const pb::Route& route : listed) {
     const absl::StatusOr<Cidr> cidr = Cidr::Parse(route.destination_cidr());

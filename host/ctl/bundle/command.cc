@@ -15,6 +15,7 @@
 #include "host/ctl/commands.h"
 #include "host/ctl/plan/fields.h"
 #include "host/kube/model/names.h"
+#include "host/kube/model/timestamp.h"
 #include "host/serving/configz.h"
 
 namespace hawser::host::ctl {
@@ -116,7 +117,7 @@ absl::StatusOr<BundleContent> CollectBundle(Workbench& bench) {
   }
   scrubber.ScrubStrings(content.missing);
   content.files["about.json"] = Pretty({{"hawserctl", std::string(Version())},
-                                        {"time", Rfc3339(absl::Now())},
+                                        {"time", kube::Timestamp(absl::Now())},
                                         {"missing", content.missing}});
   return content;
 }

@@ -60,7 +60,7 @@ absl::Status CopyCluster(const ControllerOptions& flags, ClusterReader& cluster,
     HAWSER_RETURN_IF_ERROR(cluster.Fill(kube::kServices, copy.services));
   }
   if (!flags.enabled(Controller::kVolume)) return absl::OkStatus();
-  return cluster.Fill({"", "persistentvolumes", "PersistentVolume"}, copy.volumes);
+  return cluster.Fill(kube::kVolumes, copy.volumes);
 }
 
 absl::StatusOr<Json> PlanHere(Workbench& bench, const std::vector<Json>& manifests) {
@@ -97,7 +97,7 @@ absl::StatusOr<Json> PlanHere(Workbench& bench, const std::vector<Json>& manifes
     };
   };
   copy.list_slices = list_later(kube::kEndpointSlices, copy.slices);
-  copy.list_pods = list_later({"", "pods", "Pod"}, copy.pods);
+  copy.list_pods = list_later(kube::kPods, copy.pods);
   copy.read_config_map = [&bench](std::string ns, std::string name) {
     return bench.config_maps().Get(std::move(ns), std::move(name));
   };

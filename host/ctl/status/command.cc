@@ -8,6 +8,7 @@
 #include "host/app/status.h"
 #include "host/ctl/commands.h"
 #include "host/ctl/status/summary.h"
+#include "host/kube/model/timestamp.h"
 
 namespace hawser::host::ctl {
 namespace {
@@ -136,7 +137,7 @@ absl::Status WatchStatus(Workbench& bench, StatusSource& source) {
     const Json status = source.Look();
     const bool changed = std::exchange(shown, status) != status;
     Page page = console.NewPage();
-    page.Line({{Rfc3339(absl::Now()), Tone::kFaint}});
+    page.Line({{kube::Timestamp(absl::Now()), Tone::kFaint}});
     RenderStatus(status, page);
     if (bench.invocation().json) {
       if (changed) HAWSER_RETURN_IF_ERROR(console.Print(kube::wire::Dump(status) + "\n"));

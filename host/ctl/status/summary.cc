@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 
 #include "host/kube/model/names.h"
+#include "host/kube/model/timestamp.h"
 
 namespace hawser::host::ctl {
 namespace {
@@ -34,7 +35,7 @@ class ProblemFinder {
     if (kube::IsUninitialized(node) &&
         !AddEvent("Node", node.name, node.uid, "FailedToInitialize")) {
       Add("Node", node.name, "Uninitialized", "It has the uninitialized taint",
-          Rfc3339(node.created));
+          kube::Timestamp(node.created));
     }
     if (!kube::IsReady(node)) AddEvent("Node", node.name, node.uid, "NodeDeletionBlocked");
     if (node.pod_cidrs.empty()) {

@@ -20,9 +20,6 @@
 namespace hawser::kube {
 namespace {
 
-constexpr Collection kPods{"", "pods", "Pod"};
-constexpr Collection kVolumes{"", "persistentvolumes", "PersistentVolume"};
-
 class RealCluster final : public Cluster {
  public:
   // `accounts` is null unless controllers act as ServiceAccounts.

@@ -15,6 +15,7 @@
 #include "hawser/base/log.h"
 #include "hawser/base/secrets.h"
 #include "hawser/base/status.h"
+#include "hawser/base/text.h"
 #include "hawser/base/yaml.h"
 #include "hawser/http/proxy.h"
 #include "hawser/http/url.h"
@@ -25,10 +26,6 @@ namespace hawser::kube {
 namespace {
 
 using nlohmann::json;
-
-std::string Quoted(absl::string_view text) {
-  return absl::StrCat("\"", absl::Utf8SafeCHexEscape(text), "\"");
-}
 
 // The `member` of the entry in `list` that `from` names under `key`.
 Section Follow(const Section& root, absl::string_view list, absl::string_view member,

@@ -10,16 +10,13 @@
 
 #include "hawser/base/secrets.h"
 #include "host/kube/client/rest_api.h"
+#include "host/kube/model/timestamp.h"
 #include "host/kube/wire/json.h"
 
 namespace hawser::kube {
 namespace {
 
 constexpr size_t kMaxNameBytes = 253;
-
-std::string Timestamp(absl::Time time) {
-  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", time, absl::UTCTimeZone());
-}
 
 // The object's own name is a valid one, so only the length can be wrong.
 std::string EventName(absl::string_view object, int64_t stamp) {

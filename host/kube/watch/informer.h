@@ -24,6 +24,8 @@ struct Collection {
 inline constexpr Collection kNodes{"", "nodes", "Node"};
 inline constexpr Collection kServices{"", "services", "Service"};
 inline constexpr Collection kEndpointSlices{"discovery.k8s.io", "endpointslices", "EndpointSlice"};
+inline constexpr Collection kPods{"", "pods", "Pod"};
+inline constexpr Collection kVolumes{"", "persistentvolumes", "PersistentVolume"};
 
 // Lists and then watches a collection, from its construction to its destruction. Every list is a
 // consistent read, so the cache never goes back in time. For the executor's thread only; do not

@@ -8,6 +8,7 @@
 #include "host/ctl/doctor/rights.h"
 #include "host/ctl/plan/report.h"
 #include "host/ctl/status/summary.h"
+#include "host/kube/model/timestamp.h"
 #include "test/host/fakes/fake_cluster.h"
 #include "test/host/fakes/fake_plugin.h"
 #include "test/support/fake_executor.h"
@@ -59,8 +60,9 @@ TEST(RivalsTest, APredecessorsLeaseIsARivalUnlessTheLeaderHoldsIt) {
   plugin.declared.mutable_predecessor_lease()->set_name("odd");
   plugin.Start();
   const auto lease = [&](const char* name, const char* holder) {
-    return Json{{"metadata", {{"namespace", "kube-system"}, {"name", name}}},
-                {"spec", {{"holderIdentity", holder}, {"renewTime", Rfc3339(executor.WallNow())}}}};
+    return Json{
+        {"metadata", {{"namespace", "kube-system"}, {"name", name}}},
+        {"spec", {{"holderIdentity", holder}, {"renewTime", kube::Timestamp(executor.WallNow())}}}};
   };
   const auto rivals = [&](const char* holder) {
     return FindRivals(Json::array({lease("cloud-controller-manager", "us"), lease("odd", holder)}),
