@@ -8,11 +8,11 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 
-#include "hawser/base/ip.h"
 #include "hawser/base/status.h"
 #include "hawser/cloud/change_plan.h"
+#include "hawser/cloud/node.h"
+#include "hawser/cloud/text.h"
 #include "hawser/server/parallel.h"
 
 namespace hawser::alibaba {
@@ -34,19 +34,14 @@ struct Query {
 // Virtual Nodes and Lingjun machines are this cloud's, but ECS does not know them.
 bool HasNoInstance(const pb::Node& node) {
   if (IsVirtual(node)) return true;
-  return Lookup(node.labels(), "alibabacloud.com/lingjun-worker") == "true" && !IsExcluded(node) &&
+  return ValueOf(node.labels(), "alibabacloud.com/lingjun-worker") == "true" && !IsExcluded(node) &&
          !node.provider_id().empty() && node.provider_id().find('.') == std::string::npos;
 }
 
-bool IsIpv4(absl::string_view text) {
-  const absl::StatusOr<IpAddress> address = IpAddress::Parse(text);
-  return address.ok() && address->is_v4();
-}
+bool IsIpv4(absl::string_view text) { return !cloud::AsIpv4(text).empty(); }
 
 std::string KnownAddress(const pb::Node& node) {
-  for (const absl::string_view address : absl::StrSplit(node.provided_node_ip(), ',')) {
-    if (IsIpv4(address)) return std::string(address);
-  }
+  if (std::string address = cloud::ProvidedIpv4(node); !address.empty()) return address;
   StringSet internal;
   for (const pb::NodeAddress& entry : node.addresses()) {
     if (entry.type() == pb::NODE_ADDRESS_TYPE_INTERNAL_IP && IsIpv4(entry.address())) {
@@ -158,11 +153,7 @@ void FillIn(const Fields& instance, const pb::Node& node, bool dual_stack, pb::I
   answer.set_region(instance.Text("RegionId"));
 
   const auto add = [&](pb::NodeAddressType type, const std::vector<std::string>& addresses) {
-    for (const std::string& address : addresses) {
-      pb::NodeAddress& entry = *answer.add_addresses();
-      entry.set_type(type);
-      entry.set_address(address);
-    }
+    for (const std::string& address : addresses) cloud::AddAddress(answer, type, address);
   };
   add(pb::NODE_ADDRESS_TYPE_EXTERNAL_IP, instance.List("PublicIpAddress.IpAddress[]"));
   add(pb::NODE_ADDRESS_TYPE_EXTERNAL_IP, instance.List("EipAddress.IpAddress"));
@@ -180,7 +171,7 @@ void FillIn(const Fields& instance, const pb::Node& node, bool dual_stack, pb::I
   const StringMap tags = TagsOf(instance.Items("Tags.Tag"));
   const StringMap labels = {{"instance-charge-type", instance.Text("InstanceChargeType")},
                             {"spot-strategy", instance.Text("SpotStrategy")},
-                            {"nodepool-id", Lookup(tags, "ack.alibabacloud.com/nodepool-id")}};
+                            {"nodepool-id", ValueOf(tags, "ack.alibabacloud.com/nodepool-id")}};
   for (const auto& [name, value] : labels) {
     if (!value.empty()) (*answer.mutable_labels())["node.alibabacloud.com/" + name] = value;
   }

@@ -1,14 +1,12 @@
 #include "plugins/alibaba/plugin.h"
 
 #include <utility>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
 
 #include "hawser/base/duration.h"
 #include "hawser/base/log.h"
 #include "hawser/base/status.h"
-#include "hawser/base/text.h"
 #include "hawser/cloud/config_reloader.h"
 #include "hawser/cloud/shared_cache.h"
 #include "hawser/http/client.h"
@@ -16,6 +14,7 @@
 #include "plugins/alibaba/instances.h"
 #include "plugins/alibaba/load_balancers/load_balancers.h"
 #include "plugins/alibaba/routes.h"
+#include "plugins/alibaba/volumes.h"
 
 namespace hawser::alibaba {
 namespace {
@@ -134,18 +133,7 @@ class AlibabaPlugin : public sdk::Plugin {
       return sdk::ImplementedElsewhere("not an ECS disk");
     }
     HAWSER_ASSIGN_OR_RETURN(const auto cluster, GetCluster(context));
-    HAWSER_ASSIGN_OR_RETURN(
-        const std::vector<Fields> disks,
-        cluster->client.List(context, Product::kEcs, "DescribeDisks",
-                             {{"DiskIds", JsonList({volume.id()})}}, "Disks.Disk"));
-    for (const Fields& disk : disks) {
-      if (disk.Text("DiskId") != volume.id()) continue;
-      for (const std::string& zone : disk.List("ZoneId")) response.add_zones(zone);
-      response.set_region(disk.Text("RegionId"));
-      return absl::OkStatus();
-    }
-    return absl::NotFoundError(absl::StrCat("ECS has no disk ", QuotedExcerpt(volume.id()), " in ",
-                                            cluster->config.region));
+    return LocateDisk(*cluster, context, volume.id(), response);
   }
 
  private:

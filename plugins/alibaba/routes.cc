@@ -13,6 +13,7 @@
 #include "hawser/base/ip.h"
 #include "hawser/base/status.h"
 #include "hawser/base/text.h"
+#include "hawser/cloud/error_text.h"
 #include "hawser/cloud/paging.h"
 
 namespace hawser::alibaba {
@@ -162,9 +163,9 @@ class TableWriter {
           cluster_.client.Write(context_, Product::kVpc, verb + "RouteEntry", one).status();
     }
     for (const Fields& failed : reply.value_or(Fields()).Items("FailedRouteEntries")) {
-      errors[failed.Text("DstCidrBlock")] = absl::FailedPreconditionError(
-          absl::StrCat("vpc:", verb, "RouteEntries: table ", id_, ": ", failed.Text("FailedCode"),
-                       ": ", failed.Text("FailedMessage")));
+      errors[failed.Text("DstCidrBlock")] = absl::FailedPreconditionError(absl::StrCat(
+          "vpc:", verb, "RouteEntries: table ", id_, ": ",
+          cloud::ErrorText(failed.Text("FailedCode") + ": " + failed.Text("FailedMessage"))));
     }
     return errors;
   }
@@ -190,7 +191,7 @@ absl::Status Aim(Job& job, const pb::Route& route, const StringMap& instances) {
   HAWSER_ASSIGN_OR_RETURN(const Cidr cidr, Cidr::Parse(route.destination_cidr()));
   if (!cidr.is_v4()) return absl::OkStatus();
   job.cidr = cidr.ToString();
-  job.hop = job.create || !route.name().starts_with("i-") ? Lookup(instances, route.node_name())
+  job.hop = job.create || !route.name().starts_with("i-") ? ValueOf(instances, route.node_name())
                                                           : route.name();
   if (!job.hop.empty() || !job.create) return absl::OkStatus();
   return absl::FailedPreconditionError(

@@ -6,25 +6,21 @@
 
 #include "hawser/base/status.h"
 #include "hawser/base/text.h"
+#include "hawser/cloud/compare.h"
+#include "hawser/cloud/node.h"
 
 namespace hawser::tencent {
 namespace {
 
 void AddAddresses(pb::NodeAddressType type, const std::vector<std::string>& addresses,
                   pb::Instance& answer) {
-  for (const std::string& address : addresses) {
-    pb::NodeAddress& entry = *answer.add_addresses();
-    entry.set_type(type);
-    entry.set_address(address);
-  }
+  for (const std::string& address : addresses) cloud::AddAddress(answer, type, address);
 }
 
 // Upstream gave every Node this type, and Pods may select on it.
 std::string TypeOf(const pb::Node& node, const Instance& instance) {
   for (const char* key : {"node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type"}) {
-    if (node.labels().contains(key) && node.labels().at(key) == "tencentcloud") {
-      return "tencentcloud";
-    }
+    if (cloud::ValueOf(node.labels(), key) == "tencentcloud") return "tencentcloud";
   }
   return instance.type;
 }

@@ -5,7 +5,6 @@
 
 #include "hawser/base/duration.h"
 #include "hawser/base/status.h"
-#include "hawser/base/text.h"
 #include "hawser/cloud/config_reloader.h"
 #include "hawser/http/client.h"
 #include "plugins/tencent/api/cluster.h"
@@ -13,6 +12,7 @@
 #include "plugins/tencent/instances.h"
 #include "plugins/tencent/load_balancers/load_balancers.h"
 #include "plugins/tencent/routes.h"
+#include "plugins/tencent/volumes.h"
 
 namespace hawser::tencent {
 namespace {
@@ -21,26 +21,6 @@ absl::StatusOr<std::shared_ptr<cloud::ApiClient>> OpenApi(http::ProxyOptions::Mo
   HAWSER_ASSIGN_OR_RETURN(auto transport, http::Client::Create({.proxy = {.mode = proxy}}));
   return std::make_shared<cloud::ApiClient>(std::move(transport),
                                             cloud::ApiClientOptions{.provider = "tencent"});
-}
-
-absl::Status LocateDisk(const Cluster& cluster, const sdk::CallContext& context,
-                        const std::string& id, pb::GetVolumeLabelsResponse& response) {
-  if (!IsResourceId(id, "disk-")) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("volume handle ", QuotedExcerpt(id), " is not an id such as disk-1a2b3c4d"));
-  }
-  HAWSER_ASSIGN_OR_RETURN(const Page page,
-                          cluster.api.ReadPage(context, kCbs, "DescribeDisks",
-                                               {{"DiskIds", Json::array({id})}}, "DiskSet"));
-  for (const Json& item : page.items) {
-    const JsonView disk(item);
-    if (disk["DiskId"].Text() != id) continue;
-    HAWSER_ASSIGN_OR_RETURN(*response.add_zones(), disk["Placement"].RequiredText("Zone"));
-    response.set_region(cluster.config.site.region);
-    return absl::OkStatus();
-  }
-  return absl::NotFoundError(
-      absl::StrCat("there is no disk ", id, " in ", cluster.config.site.region));
 }
 
 class TencentPlugin : public sdk::Plugin {

@@ -8,6 +8,7 @@
 #include "hawser/base/text.h"
 #include "hawser/cloud/change_plan.h"
 #include "hawser/cloud/compare.h"
+#include "hawser/cloud/text.h"
 
 namespace hawser::tencent {
 namespace {
@@ -131,7 +132,7 @@ absl::Status ChangeRoutes(const Cluster& cluster, const sdk::CallContext& contex
   cloud::StringMap gateways;
   for (const pb::Node& node : request.nodes()) {
     const std::string address = InternalIpOf(node);
-    gateways[node.name()] = address.empty() ? AsIpv4(node.name()) : address;
+    gateways[node.name()] = address.empty() ? cloud::AsIpv4(node.name()) : address;
   }
   for (const pb::Route& route : request.deletes()) {
     *response.add_delete_results() = context.RunItem(

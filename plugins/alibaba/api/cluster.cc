@@ -63,6 +63,6 @@ bool IsExcluded(const pb::Node& node) {
          node.labels().contains("service.beta.kubernetes.io/exclude-node");
 }
 
-bool IsVirtual(const pb::Node& node) { return Lookup(node.labels(), "type") == "virtual-kubelet"; }
+bool IsVirtual(const pb::Node& node) { return ValueOf(node.labels(), "type") == "virtual-kubelet"; }
 
 }  // namespace hawser::alibaba

@@ -47,11 +47,4 @@ bool IsExcluded(const pb::Node& node);
 // Whether it stands for serverless Pods, and has no instance.
 bool IsVirtual(const pb::Node& node);
 
-// The value in one of the protocol's maps, or empty.
-template <typename Map>
-std::string Lookup(const Map& map, const std::string& key) {
-  const auto found = map.find(key);
-  return found == map.end() ? "" : found->second;
-}
-
 }  // namespace hawser::alibaba

@@ -8,11 +8,13 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 
 #include "hawser/base/flags.h"
 #include "hawser/base/secrets.h"
 #include "hawser/base/status.h"
+#include "hawser/cloud/text.h"
 
 namespace hawser::alibaba {
 namespace {
@@ -26,9 +28,7 @@ constexpr const char* kIgnoredKeys[] = {"zoneid",
                                         "privateZoneId",
                                         "privateZoneRecordTTL"};
 
-std::string Trimmed(absl::string_view text) {
-  return std::string(absl::StripAsciiWhitespace(text));
-}
+using cloud::Trimmed;
 
 // Empty unless it is base64 of printable text. `echo key | base64` leaves a newline in that.
 std::string DecodedKey(absl::string_view text) {
@@ -61,20 +61,14 @@ std::string ReadId(const cloud::ConfigSection& global, absl::string_view key) {
   return id;
 }
 
-std::vector<std::string> CommaList(const cloud::ConfigSection& global, absl::string_view key) {
-  std::vector<std::string> entries;
-  for (const std::string& line : global.List(key)) {
-    for (const absl::string_view entry : absl::StrSplit(line, ',', absl::SkipWhitespace())) {
-      entries.push_back(Trimmed(entry));
-    }
-  }
-  return entries;
+std::vector<std::string> Entries(const cloud::ConfigSection& global, absl::string_view key) {
+  return cloud::CommaList(absl::StrJoin(global.List(key), ","));
 }
 
 // An entry may have a zone before it, as in "cn-hangzhou-h:vsw-1".
 std::vector<std::string> ReadIds(const cloud::ConfigSection& global, absl::string_view key) {
   std::vector<std::string> ids;
-  for (const std::string& entry : CommaList(global, key)) {
+  for (const std::string& entry : Entries(global, key)) {
     std::string id = Trimmed(entry.substr(entry.find(':') + 1));
     if (!IsIdentifier(id)) global.Reject(key, "must be a list of ids, with commas between them");
     if (std::find(ids.begin(), ids.end(), id) == ids.end()) ids.push_back(std::move(id));
@@ -83,7 +77,7 @@ std::vector<std::string> ReadIds(const cloud::ConfigSection& global, absl::strin
 }
 
 void ReadFeatureGates(const cloud::ConfigSection& global, Config& config) {
-  for (const std::string& entry : CommaList(global, "featureGates")) {
+  for (const std::string& entry : Entries(global, "featureGates")) {
     const std::pair<std::string, std::string> gate = absl::StrSplit(entry, absl::MaxSplits('=', 1));
     const auto named = [&](absl::string_view name) {
       return absl::EqualsIgnoreCase(Trimmed(gate.first), name);

@@ -16,6 +16,7 @@ namespace hawser::alibaba {
 
 using cloud::StringMap;
 using cloud::StringSet;
+using cloud::ValueOf;
 
 // A member is "A.B", and an item of a list of objects is "A.1.B". A list of plain values is one
 // entry, "A[]", with commas between them. Numbers and booleans are text.

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 
 #include "hawser/base/status.h"
+#include "hawser/cloud/node.h"
 
 namespace hawser::alibaba::lb {
 namespace {
@@ -48,12 +49,10 @@ bool IsCandidate(const BackendRules& rules, const pb::Node& node) {
 // With no id if the Node lacks what the group goes by.
 Server NodeServer(const pb::Node& node, bool by_address) {
   if (!by_address) return {.type = "ecs", .id = ProviderId::Parse(node.provider_id()).instance};
-  for (const pb::NodeAddress& entry : node.addresses()) {
-    if (entry.type() == pb::NODE_ADDRESS_TYPE_INTERNAL_IP && !IsIpv6(entry.address())) {
-      return {.type = "ip", .id = entry.address(), .ip = entry.address()};
-    }
-  }
-  return {};
+  const std::string ip =
+      cloud::FirstAddress(node, pb::NODE_ADDRESS_TYPE_INTERNAL_IP, /*ipv4=*/true);
+  if (ip.empty()) return {};
+  return {.type = "ip", .id = ip, .ip = ip};
 }
 
 // Each server comes with its share as its weight.
@@ -186,7 +185,7 @@ absl::Status ResolvePods(const Cluster& cluster, const sdk::CallContext& context
   for (auto& [key, group] : backends.groups) {
     for (Server& server : group.servers) {
       if (server.type != "eni") continue;
-      server.id = Lookup(ids, server.ip);
+      server.id = ValueOf(ids, server.ip);
       group.only_add |= backends.invalid.contains(server.ip);
     }
     std::erase_if(group.servers, [](const Server& server) { return server.id.empty(); });

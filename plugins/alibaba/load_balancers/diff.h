@@ -33,6 +33,13 @@ Plan DiffRemoval(const Identity& identity, const Observed& observed, size_t serv
 
 // The parts of those two.
 
+// The entries of `wanted` whose meaning differs from that of `actual`'s.
+Fields Changed(const Fields& wanted, const Fields& actual);
+
+// `wanted` without the settings of features that will be off. The cloud may not keep those, and
+// each sync would then send them again.
+Fields WithoutDormant(Fields wanted, const Fields& actual);
+
 // A write to the load balancer, with its id.
 Write ToBalancer(const Identity& identity, std::string action, Fields parameters = {});
 void Untag(const Identity& identity, const std::string& id, bool group, const StringSet& keys,

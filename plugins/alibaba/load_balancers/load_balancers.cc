@@ -11,6 +11,7 @@
 #include "hawser/base/status.h"
 #include "hawser/cloud/crypto.h"
 #include "hawser/server/service.h"
+#include "plugins/alibaba/load_balancers/apply.h"
 #include "plugins/alibaba/load_balancers/diff.h"
 
 namespace hawser::alibaba::lb {
@@ -30,7 +31,7 @@ bool HasFinalizer(const pb::Service& service, const Dialect& dialect) {
 void SetLabels(sdk::CallContext& context, const pb::Service& service, const StringMap& labels) {
   pb::ObjectUpdate update;
   for (const auto& [key, value] : labels) {
-    if (Lookup(service.labels(), key) == value) continue;
+    if (ValueOf(service.labels(), key) == value) continue;
     if (value.empty()) {
       update.add_remove_labels(key);
     } else {
@@ -84,7 +85,7 @@ absl::Status Remove(const Cluster& cluster, sdk::CallContext& context, const pb:
   if (!reused.reused() && kind != Kind::kApplication && own_id.empty() && !own.preserve &&
       HasFinalizer(service, own.dialect())) {
     // With that annotation gone, the listeners that name this Service are still its own.
-    reused.reused_id = Lookup(service.labels(), kBalancerLabel);
+    reused.reused_id = ValueOf(service.labels(), kBalancerLabel);
     if (!reused.reused_id.starts_with(reused.classic() ? "lb-" : "nlb-")) reused.reused_id.clear();
   }
   if (reused.reused() && reused.reused_id != own_id) {
@@ -186,11 +187,11 @@ absl::Status LoadBalancers::EnsureOne(Call& call, sdk::ClaimedService& claimed) 
             balancer.has_value() || context.dry_run() ? "" : ClientToken(service)}));
   const Outcome outcome = Apply(cluster, context, spec, plan);
 
-  const std::string id = Lookup(outcome.ids, kBalancerSymbol);
+  const std::string id = ValueOf(outcome.ids, kBalancerSymbol);
   if (id.empty()) return outcome.status;
   SetLabels(
       context, service,
-      {{kBalancerLabel, id}, {kSecurityGroupLabel, Lookup(outcome.ids, kSecurityGroupSymbol)}});
+      {{kBalancerLabel, id}, {kSecurityGroupLabel, ValueOf(outcome.ids, kSecurityGroupSymbol)}});
   SetReadinessGates(spec, service, backends, outcome.registered, claimed.response());
   HAWSER_RETURN_IF_ERROR(outcome.status);
   if (!balancer.has_value()) {

@@ -113,7 +113,7 @@ class Observer {
     if (!required && absl::IsPermissionDenied(groups.status())) return absl::OkStatus();
     HAWSER_RETURN_IF_ERROR(groups.status());
     for (const Fields& group : *groups) {
-      if (Lookup(TagsOf(group.Items("Tags.Tag")), kOwnerTag) != identity_.key) continue;
+      if (ValueOf(TagsOf(group.Items("Tags.Tag")), kOwnerTag) != identity_.key) continue;
       if (observed.security_group.empty()) observed.security_group = group.Text("SecurityGroupId");
     }
     return absl::OkStatus();
@@ -287,7 +287,7 @@ absl::StatusOr<std::optional<Balancer>> FindBalancer(const Cluster& cluster,
         ReadBalancer(cluster, context, identity, items[0].Text("LoadBalancerId")));
     if (!found.has_value()) continue;
     // The name of one Service's load balancer may have been set to another's default.
-    const std::string tag = Lookup(found->tags, kOwnerTag);
+    const std::string tag = ValueOf(found->tags, kOwnerTag);
     if (tag == identity.key || (tag.empty() && !found->tags.contains(kReusedTag) &&
                                 found->fields.Text("LoadBalancerName") == identity.key)) {
       return found;

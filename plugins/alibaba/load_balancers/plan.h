@@ -39,22 +39,4 @@ struct Plan : cloud::Plan<Write> {
   StringMap ids;
 };
 
-// The entries of `wanted` whose meaning differs from that of `actual`'s.
-Fields Changed(const Fields& wanted, const Fields& actual);
-
-// `wanted` without the settings of features that will be off. The cloud may not keep those, and
-// each sync would then send them again.
-Fields WithoutDormant(Fields wanted, const Fields& actual);
-
-struct Outcome {
-  absl::Status status;
-  StringMap ids;
-  // The listeners are in place, and every addition of backends was made.
-  bool registered = false;
-};
-
-// Runs the plan, or in a dry run lists it. It waits for each of the cloud's jobs.
-Outcome Apply(const Cluster& cluster, sdk::CallContext& context, const Identity& identity,
-              const Plan& plan);
-
 }  // namespace hawser::alibaba::lb

@@ -147,7 +147,7 @@ class Parser {
     constexpr absl::string_view kField = "spec.loadBalancerSourceRanges";
     const bool in_spec = !service_.load_balancer_source_ranges().empty();
     const std::string annotation(sdk::kSourceRangesAnnotation);
-    if (!in_spec && Lookup(service_.annotations(), annotation).empty()) return;
+    if (!in_spec && ValueOf(service_.annotations(), annotation).empty()) return;
     const absl::StatusOr<std::vector<Cidr>> ranges = sdk::SourceRanges(service_);
     if (spec_.kind == Kind::kApplication) {
       Fail(absl::StrCat(in_spec ? kField : annotation, " cannot be enforced on an ALB"));
@@ -389,7 +389,7 @@ std::optional<Kind> KindOf(const Config& config, const pb::Service& service) {
   const std::string type = config.type_annotation ? annotations.Text("type") : "";
   if (type == "nlb") return Kind::kNetwork;
   if (!type.empty() || !annotations.Text("tunnel-type").empty() ||
-      !Lookup(service.annotations(), "service.beta.kubernetes.io/class").empty()) {
+      !ValueOf(service.annotations(), "service.beta.kubernetes.io/class").empty()) {
     return std::nullopt;
   }
   return Kind::kClassic;

@@ -3,10 +3,10 @@
 #include <string>
 #include <utility>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 
 #include "hawser/base/ip.h"
+#include "hawser/cloud/node.h"
 
 namespace hawser::aws {
 namespace {
@@ -15,13 +15,7 @@ namespace {
 class AddressList {
  public:
   void AddName(pb::NodeAddressType type, const std::string& text) {
-    const auto same = [&](const pb::NodeAddress& other) {
-      return other.type() == type && other.address() == text;
-    };
-    if (text.empty() || absl::c_any_of(addresses_, same)) return;
-    pb::NodeAddress& address = addresses_.emplace_back();
-    address.set_type(type);
-    address.set_address(text);
+    cloud::AddNewAddress(addresses_, type, text);
   }
 
   void AddIp(pb::NodeAddressType type, const std::string& text) {

@@ -8,8 +8,8 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 
-#include "hawser/base/ip.h"
 #include "hawser/base/text.h"
+#include "hawser/cloud/text.h"
 
 namespace hawser::aws {
 namespace {
@@ -33,8 +33,7 @@ absl::StatusOr<std::string> FargateAddress(absl::string_view id) {
   const std::string text = absl::ConsumePrefix(&rest, "ip-")
                                ? absl::StrReplaceAll(rest.substr(0, rest.find('.')), {{"-", "."}})
                                : std::string(rest);
-  const absl::StatusOr<IpAddress> address = IpAddress::Parse(text);
-  if (address.ok() && address->is_v4()) return address->ToString();
+  if (std::string address = cloud::AsIpv4(text); !address.empty()) return address;
   return absl::InvalidArgumentError(absl::StrCat(QuotedExcerpt(id), " holds no IPv4 address"));
 }
 

@@ -14,6 +14,7 @@
 #include "hawser/base/status.h"
 #include "hawser/base/text.h"
 #include "hawser/cloud/json.h"
+#include "hawser/cloud/text.h"
 #include "hawser/http/url.h"
 
 namespace hawser::azure {
@@ -268,8 +269,7 @@ void ReadTags(cloud::ConfigReader& reader, Config& config) {
     config.tags.erase(key);
     config.tags[key] = value;
   }
-  config.system_tags = absl::StrSplit(top.Text("systemTags"), ',', absl::SkipWhitespace());
-  for (std::string& prefix : config.system_tags) absl::StripAsciiWhitespace(&prefix);
+  config.system_tags = cloud::CommaList(top.Text("systemTags"));
 }
 
 }  // namespace

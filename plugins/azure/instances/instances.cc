@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 
+#include "hawser/cloud/compare.h"
 #include "hawser/cloud/node.h"
 #include "hawser/server/parallel.h"
 
@@ -12,28 +13,21 @@ namespace {
 
 constexpr size_t kConcurrentLookups = 16;
 
-void AddAddress(pb::Instance& instance, pb::NodeAddressType type, const std::string& text) {
-  if (text.empty()) return;
-  pb::NodeAddress& address = *instance.add_addresses();
-  address.set_type(type);
-  address.set_address(text);
-}
-
 absl::Status FillAddresses(Finder& finder, JsonView machine, pb::Instance& instance) {
   HAWSER_ASSIGN_OR_RETURN(const Json interface, finder.Interface(machine));
   const std::array configurations = {IpConfiguration(JsonView(interface), false),
                                      IpConfiguration(JsonView(interface), true)};
   for (const JsonView each : configurations) {
-    AddAddress(instance, pb::NODE_ADDRESS_TYPE_INTERNAL_IP,
-               Property(each, "privateIPAddress").Text());
+    cloud::AddAddress(instance, pb::NODE_ADDRESS_TYPE_INTERNAL_IP,
+                      Property(each, "privateIPAddress").Text());
   }
   if (instance.addresses().empty()) {
     return absl::UnavailableError("the VM's primary network interface has no address yet");
   }
-  AddAddress(instance, pb::NODE_ADDRESS_TYPE_HOSTNAME, instance.node_name());
+  cloud::AddAddress(instance, pb::NODE_ADDRESS_TYPE_HOSTNAME, instance.node_name());
   for (const JsonView each : configurations) {
     HAWSER_ASSIGN_OR_RETURN(const std::string address, finder.PublicAddress(each));
-    AddAddress(instance, pb::NODE_ADDRESS_TYPE_EXTERNAL_IP, address);
+    cloud::AddAddress(instance, pb::NODE_ADDRESS_TYPE_EXTERNAL_IP, address);
   }
   return absl::OkStatus();
 }
@@ -43,7 +37,7 @@ std::string ZoneOf(JsonView machine, const pb::Node& node, const std::string& re
     return absl::StrCat(region, "-", zones.front());
   }
   // cloud-provider-azure gave plain VMs "0" whatever their fault domain, and volumes may name that.
-  std::string label = LabelOf(node, "topology.kubernetes.io/zone");
+  std::string label = cloud::ValueOf(node.labels(), "topology.kubernetes.io/zone");
   if (!label.empty()) return label;
   return absl::StrCat(
       Property(machine, "instanceView")["platformFaultDomain"].Integer().value_or(0));

@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 
+#include "hawser/cloud/compare.h"
 #include "hawser/cloud/node.h"
 
 namespace hawser::azure {
@@ -32,16 +33,12 @@ std::string MachineId::ToString() const {
   return ComputeId(subscription, group, absl::StrCat(set, "virtualMachines/", name));
 }
 
-std::string LabelOf(const pb::Node& node, const std::string& key) {
-  return node.labels().contains(key) ? node.labels().at(key) : "";
-}
-
 bool IsUnmanaged(const pb::Node& node) {
-  return Same(LabelOf(node, "kubernetes.azure.com/managed"), "false");
+  return Same(cloud::ValueOf(node.labels(), "kubernetes.azure.com/managed"), "false");
 }
 
 std::string GroupOf(const Config& config, const pb::Node& node) {
-  const std::string group = LabelOf(node, "kubernetes.azure.com/resource-group");
+  const std::string group = cloud::ValueOf(node.labels(), "kubernetes.azure.com/resource-group");
   return group.empty() ? config.resource_group : group;
 }
 

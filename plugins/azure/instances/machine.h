@@ -33,8 +33,6 @@ struct MachineId {
   std::string name;
 };
 
-// Empty if the Node has none.
-std::string LabelOf(const pb::Node& node, const std::string& key);
 bool IsUnmanaged(const pb::Node& node);
 // The resource group that its label names, or else the cluster's.
 std::string GroupOf(const Config& config, const pb::Node& node);

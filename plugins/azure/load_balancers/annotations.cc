@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 
+#include "hawser/cloud/text.h"
 #include "hawser/server/service.h"
 #include "plugins/azure/config/names.h"
 
@@ -102,7 +103,7 @@ cloud::AnnotationTable PortAnnotations(int port) {
 }
 
 std::string ReadText(const cloud::AnnotationReader& reader, absl::string_view name) {
-  return std::string(absl::StripAsciiWhitespace(reader.Text(name)));
+  return cloud::Trimmed(reader.Text(name));
 }
 
 bool ReadFlag(cloud::AnnotationReader& reader, absl::string_view name) {

@@ -6,6 +6,7 @@
 
 #include "hawser/base/ip.h"
 #include "hawser/base/text.h"
+#include "hawser/cloud/text.h"
 #include "hawser/server/service.h"
 #include "plugins/azure/load_balancers/annotations.h"
 #include "plugins/azure/load_balancers/spec.h"
@@ -145,10 +146,7 @@ void ParsePrivateLink(const Config& config, AnnotationReader& reader, Spec& spec
   link.proxy_protocol = ReadFlag(reader, "pls-proxy-protocol");
   link.address_count = reader.Integer("pls-ip-configuration-ip-address-count").value_or(1);
   link.static_addresses = words("pls-ip-configuration-ip-address");
-  const auto is_v4 = [](const std::string& text) {
-    const absl::StatusOr<IpAddress> address = IpAddress::Parse(text);
-    return address.ok() && address->is_v4();
-  };
+  const auto is_v4 = [](const std::string& text) { return !cloud::AsIpv4(text).empty(); };
   if (std::ssize(link.static_addresses) > link.address_count ||
       !absl::c_all_of(link.static_addresses, is_v4)) {
     reader.Reject(

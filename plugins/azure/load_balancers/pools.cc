@@ -5,6 +5,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 
+#include "hawser/cloud/compare.h"
 #include "plugins/azure/load_balancers/members.h"
 #include "plugins/azure/load_balancers/placement.h"
 
@@ -196,7 +197,7 @@ absl::Status SyncBalancer(Round& round, Job& job, const NameMap<bool>& pool_name
 bool IsBackend(const Config& config, const pb::Node& node) {
   const bool control_plane = node.labels().contains("node-role.kubernetes.io/control-plane") ||
                              node.labels().contains("node-role.kubernetes.io/master") ||
-                             LabelOf(node, "kubernetes.io/role") == "master";
+                             cloud::ValueOf(node.labels(), "kubernetes.io/role") == "master";
   const bool workers_only =
       config.pools_by_address || (config.standard_sku && config.exclude_control_plane);
   return node.backend() && !IsBanned(config, node) && !(control_plane && workers_only);

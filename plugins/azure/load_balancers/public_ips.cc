@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 
 #include "hawser/base/text.h"
+#include "hawser/cloud/text.h"
 #include "plugins/azure/load_balancers/annotations.h"
 
 namespace hawser::azure {
@@ -33,10 +34,7 @@ void ReplaceTag(Json& ip, const TagKey& key, const std::string& value) {
 std::vector<std::string> UsersOf(const Round& round, JsonView ip) {
   const std::string cluster = TagValue(ip, kClusterKey);
   if (!cluster.empty() && !Same(cluster, round.cluster)) return {};
-  std::vector<std::string> users =
-      absl::StrSplit(TagValue(ip, kUsersKey), ',', absl::SkipWhitespace());
-  for (std::string& user : users) absl::StripAsciiWhitespace(&user);
-  return users;
+  return cloud::CommaList(TagValue(ip, kUsersKey));
 }
 
 bool Lists(const std::vector<std::string>& users, const Job& job) {

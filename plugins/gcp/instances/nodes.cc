@@ -10,6 +10,7 @@
 
 #include "hawser/base/ip.h"
 #include "hawser/base/status.h"
+#include "hawser/cloud/compare.h"
 #include "hawser/cloud/node.h"
 #include "plugins/gcp/config/syntax.h"
 #include "plugins/gcp/instances/lookup.h"
@@ -18,8 +19,7 @@ namespace hawser::gcp {
 namespace {
 
 bool IsManaged(const pb::Node& node) {
-  const auto label = node.labels().find("components.gke.io/gke-unmanaged-node");
-  return (label == node.labels().end() || label->second != "true") &&
+  return cloud::ValueOf(node.labels(), "components.gke.io/gke-unmanaged-node") != "true" &&
          (node.provider_id().empty() || absl::StartsWith(node.provider_id(), kProviderIdPrefix));
 }
 
@@ -54,10 +54,7 @@ void AddAddresses(const Instance& instance, bool ipv6_first, pb::Instance& answe
   }
   for (const bool v4 : {!ipv6_first, ipv6_first}) {
     for (const auto& [type, address] : all) {
-      if (address.is_v4() != v4) continue;
-      pb::NodeAddress& entry = *answer.add_addresses();
-      entry.set_type(type);
-      entry.set_address(address.ToString());
+      if (address.is_v4() == v4) cloud::AddAddress(answer, type, address.ToString());
     }
   }
 }

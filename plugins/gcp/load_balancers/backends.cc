@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
+#include "hawser/cloud/compare.h"
 #include "plugins/gcp/config/syntax.h"
 
 namespace hawser::gcp::lb {
@@ -41,9 +42,9 @@ absl::StatusOr<Backends> ChooseBackends(const Cluster& cluster,
       unusable.insert(node.name());
     } else {
       const Instance& instance = **found;
-      const auto label = node.labels().find("cloud.google.com/gke-node-pool-subnet");
       backends.zones[instance.link.Place()].push_back(
-          {instance.link, instance.subnet(), label == node.labels().end() ? "" : label->second});
+          {instance.link, instance.subnet(),
+           cloud::ValueOf(node.labels(), "cloud.google.com/gke-node-pool-subnet")});
       if (cluster.config.node_tags.empty()) AddTagOf(instance, backends);
     }
   }

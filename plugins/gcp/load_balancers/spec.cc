@@ -10,6 +10,7 @@
 
 #include "hawser/base/status.h"
 #include "hawser/base/text.h"
+#include "hawser/cloud/text.h"
 #include "hawser/server/service.h"
 #include "plugins/gcp/config/syntax.h"
 
@@ -132,10 +133,7 @@ class Parser {
   }
 
   void ReadAddresses(sdk::CallContext& context) {
-    const auto ipv4 = [](absl::string_view text) -> std::string {
-      const absl::StatusOr<IpAddress> address = IpAddress::Parse(absl::StripAsciiWhitespace(text));
-      return address.ok() && address->is_v4() ? address->ToString() : "";
-    };
+    const auto ipv4 = [](absl::string_view text) { return cloud::AsIpv4(cloud::Trimmed(text)); };
     spec_.requested_ip = ipv4(service_.load_balancer_ip());
     if (spec_.requested_ip.empty() && !service_.load_balancer_ip().empty()) {
       annotations_.Fail(

@@ -132,10 +132,7 @@ absl::StatusOr<Login> LogIn(const std::shared_ptr<cloud::ApiClient>& api,
                             const cloud::JsonRequest& common) {
   absl::StatusOr<Login> login = RequestToken(api, context, account, common);
   if (login.ok()) return login;
-  const absl::Status error = Annotate(login.status(), "logging in with " + account.method);
-  const bool transient = absl::IsUnavailable(error) || absl::IsDeadlineExceeded(error) ||
-                         absl::IsCancelled(error) || absl::IsResourceExhausted(error);
-  return transient ? error : absl::UnauthenticatedError(error.message());
+  return cloud::AsCredentialFailure(Annotate(login.status(), "logging in with " + account.method));
 }
 
 }  // namespace hawser::openstack

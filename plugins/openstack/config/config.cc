@@ -6,23 +6,17 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 
 #include "hawser/base/status.h"
 #include "hawser/base/text.h"
 #include "hawser/cloud/config_table.h"
+#include "hawser/cloud/text.h"
 #include "plugins/openstack/config/keys.h"
 
 namespace hawser::openstack {
 namespace {
 
 using cloud::ConfigSection;
-
-std::vector<std::string> CommaList(const std::string& text) {
-  std::vector<std::string> entries = absl::StrSplit(text, ',', absl::SkipWhitespace());
-  for (std::string& entry : entries) absl::StripAsciiWhitespace(&entry);
-  return entries;
-}
 
 AccountSource ReadGlobal(const ConfigSection& section, const cloud::Environment& environment) {
   AccountSource source = {.use_clouds = section.Bool("use-clouds").value_or(false),
@@ -42,7 +36,7 @@ NetworkingConfig ReadNetworking(const ConfigSection& section, std::vector<std::s
   NetworkingConfig config = {.ipv6_disabled = section.Bool("ipv6-support-disabled").value_or(false),
                              .public_networks = section.List("public-network-name"),
                              .internal_networks = section.List("internal-network-name")};
-  for (const std::string& entry : CommaList(section.Text("address-sort-order"))) {
+  for (const std::string& entry : cloud::CommaList(section.Text("address-sort-order"))) {
     if (const absl::StatusOr<Cidr> range = Cidr::Parse(entry); range.ok()) {
       config.sort_order.push_back(*range);
     } else {
@@ -109,7 +103,8 @@ BalancerConfig ReadBalancers(const ConfigSection& section) {
 void ReadMetadata(const ConfigSection& section, Config& config) {
   const std::optional<absl::Duration> timeout = section.Duration("request-timeout");
   if (timeout > absl::ZeroDuration()) config.request_timeout = *timeout;
-  for (const std::string& entry : CommaList(absl::AsciiStrToLower(section.Text("search-order")))) {
+  for (const std::string& entry :
+       cloud::CommaList(absl::AsciiStrToLower(section.Text("search-order")))) {
     if (entry != "configdrive" && entry != "metadataservice") {
       section.Reject("search-order", "may list only configDrive and metadataService");
     }

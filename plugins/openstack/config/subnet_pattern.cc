@@ -1,11 +1,11 @@
 #include "plugins/openstack/config/subnet_pattern.h"
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "re2/re2.h"
+
+#include "hawser/cloud/text.h"
 
 namespace hawser::openstack {
 
@@ -23,9 +23,7 @@ absl::StatusOr<SubnetPattern> SubnetPattern::Parse(absl::string_view name, absl:
   }
   pattern.negate_tags_ = absl::ConsumePrefix(&tags, "!");
   pattern.all_tags_ = absl::ConsumePrefix(&tags, "&");
-  for (const absl::string_view tag : absl::StrSplit(tags, ',', absl::SkipWhitespace())) {
-    pattern.tags_.emplace_back(absl::StripAsciiWhitespace(tag));
-  }
+  pattern.tags_ = cloud::CommaList(tags);
   return pattern;
 }
 

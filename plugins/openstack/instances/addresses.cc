@@ -6,6 +6,8 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 
+#include "hawser/cloud/node.h"
+
 namespace hawser::openstack {
 namespace {
 
@@ -25,13 +27,8 @@ std::vector<pb::NodeAddress> NodeAddresses(const Item& server, const Attachments
                                            const NetworkingConfig& config) {
   std::vector<pb::NodeAddress> list;
   const auto add = [&](pb::NodeAddressType type, const std::string& text) {
-    if (text.empty() || (config.ipv6_disabled && absl::StrContains(text, ':'))) return;
-    const auto same = [&](const auto& each) {
-      return each.type() == type && each.address() == text;
-    };
-    if (absl::c_any_of(list, same)) return;
-    list.emplace_back().set_type(type);
-    list.back().set_address(text);
+    if (config.ipv6_disabled && absl::StrContains(text, ':')) return;
+    cloud::AddNewAddress(list, type, text);
   };
 
   for (const Item& port : attachments.ports) {

@@ -9,7 +9,9 @@
 
 #include "hawser/base/status.h"
 #include "hawser/base/text.h"
+#include "hawser/cloud/compare.h"
 #include "plugins/openstack/load_balancers/annotations.h"
+#include "plugins/openstack/load_balancers/apply.h"
 #include "plugins/openstack/load_balancers/diff.h"
 
 namespace hawser::openstack::lb {
@@ -26,8 +28,7 @@ Spec ParseLeniently(const Client& client, const sdk::CallContext& context,
 void Record(sdk::CallContext& context, const pb::Service& service, const char* name,
             const std::string& value) {
   const std::string key = Annotations().Key(name);
-  const auto found = service.annotations().find(key);
-  if ((found == service.annotations().end() ? "" : found->second) == value) return;
+  if (cloud::ValueOf(service.annotations(), key) == value) return;
   pb::ObjectUpdate update;
   if (value.empty()) {
     update.add_remove_annotations(key);

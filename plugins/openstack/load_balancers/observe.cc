@@ -22,11 +22,7 @@ std::vector<Backend> BackendsOf(const Nodes& nodes, bool ipv4, const cloud::Stri
   std::vector<Backend> backends;
   cloud::StringSet addresses;
   for (const pb::Node& node : nodes) {
-    const auto matches = [&](const auto& term) {
-      const auto label = node.labels().find(term.first);
-      return label != node.labels().end() && (term.second.empty() || label->second == term.second);
-    };
-    if (!node.backend() || !absl::c_all_of(selector, matches)) continue;
+    if (!node.backend() || !cloud::HasLabels(node, selector)) continue;
     std::string address = cloud::FirstAddress(node, pb::NODE_ADDRESS_TYPE_INTERNAL_IP, ipv4);
     if (address.empty())
       address = cloud::FirstAddress(node, pb::NODE_ADDRESS_TYPE_EXTERNAL_IP, ipv4);

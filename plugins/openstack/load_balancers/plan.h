@@ -1,12 +1,9 @@
-// The writes of a load balancer's plan, and how they are made.
+// A diff's result: writes as plain data.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <vector>
-
-#include "absl/status/status.h"
-#include "absl/time/time.h"
 
 #include "hawser/cloud/change_plan.h"
 #include "plugins/openstack/api/client.h"
@@ -46,12 +43,5 @@ struct Plan : cloud::Plan<Write> {
   // The Service gets a monitor that neither it nor the config asked for.
   bool implies_monitor = false;
 };
-
-// OK if the load balancer takes writes. Otherwise pending, or a failure that says what to do.
-absl::Status CheckActive(const Balancer& balancer, absl::Time now);
-
-// Fills in `plan.address` if a step yields it. `balancer_id` is empty if there is none yet.
-absl::Status Apply(Client& client, sdk::CallContext& context, const std::string& balancer_id,
-                   Plan& plan);
 
 }  // namespace hawser::openstack::lb

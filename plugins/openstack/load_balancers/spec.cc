@@ -9,6 +9,7 @@
 #include "absl/strings/str_split.h"
 
 #include "hawser/base/text.h"
+#include "hawser/cloud/text.h"
 #include "hawser/http/url.h"
 #include "hawser/server/service.h"
 #include "plugins/openstack/api/names.h"
@@ -17,9 +18,7 @@
 namespace hawser::openstack::lb {
 namespace {
 
-std::string Trimmed(absl::string_view text) {
-  return std::string(absl::StripAsciiWhitespace(text));
-}
+using cloud::Trimmed;
 
 std::string FirstSet(std::initializer_list<std::string> values) {
   for (const std::string& value : values) {

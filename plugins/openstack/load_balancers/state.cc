@@ -1,13 +1,31 @@
 #include "plugins/openstack/load_balancers/state.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 
+#include "hawser/server/result.h"
 #include "plugins/openstack/api/names.h"
 
 namespace hawser::openstack::lb {
+namespace {
+
+constexpr absl::Duration kLongestPoll = absl::Seconds(10);
+constexpr absl::Duration kStuckAfter = absl::Minutes(10);
+
+// Octavia's times are in UTC, and do not say so.
+absl::Time LastChange(const Item& item, absl::Time fallback) {
+  for (const char* field : {"updated_at", "created_at"}) {
+    absl::Time time;
+    if (absl::ParseTime("%Y-%m-%dT%H:%M:%E*S", item[field].Text(), &time, nullptr)) return time;
+  }
+  return fallback;
+}
+
+}  // namespace
 
 Features Features::Of(int minor, bool ovn) {
   if (ovn) return {.tags = minor >= 5};
@@ -56,6 +74,27 @@ bool HasAddress(const Item& port, const std::string& address, const std::string&
     return Canonical(ip["ip_address"].Text()) == address &&
            (subnet_id.empty() || ip["subnet_id"].Text() == subnet_id);
   });
+}
+
+absl::Status WaitForOctavia(absl::Duration delay) {
+  return sdk::Pending("Octavia is working on the load balancer", delay);
+}
+
+absl::Status CheckActive(const Balancer& balancer, absl::Time now) {
+  const std::string status = balancer.status();
+  if (status == "ACTIVE") return absl::OkStatus();
+  const std::string subject = absl::StrCat("load balancer ", balancer.id());
+  if (!absl::StartsWith(status, "PENDING_")) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(subject, " is in the state ", status,
+                     " and takes no change. It is left as it is; the cloud's operator can repair "
+                     "it with a failover"));
+  }
+  const absl::Duration age = now - LastChange(balancer.item, now);
+  if (age < kStuckAfter) return WaitForOctavia(std::clamp(age / 5, kShortestPoll, kLongestPoll));
+  return absl::FailedPreconditionError(absl::StrCat(
+      subject, " has been ", status, " for over ", absl::FormatDuration(kStuckAfter),
+      " and takes no change. It is left as it is; only the cloud's operator can reset it"));
 }
 
 }  // namespace hawser::openstack::lb

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/time/time.h"
 
 #include "hawser/cloud/compare.h"
 #include "plugins/openstack/api/resources.h"
@@ -104,5 +105,13 @@ struct State {
 };
 
 bool HasAddress(const Item& port, const std::string& address, const std::string& subnet_id = "");
+
+inline constexpr absl::Duration kShortestPoll = absl::Seconds(1);
+
+// One text for every state, since the host raises an Event for each new one.
+absl::Status WaitForOctavia(absl::Duration delay = kShortestPoll);
+
+// OK if the load balancer takes writes. Otherwise pending, or a failure that says what to do.
+absl::Status CheckActive(const Balancer& balancer, absl::Time now);
 
 }  // namespace hawser::openstack::lb

@@ -1,14 +1,12 @@
 #include "plugins/tencent/api/cluster.h"
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
 
-#include "hawser/base/ip.h"
 #include "hawser/base/status.h"
 #include "hawser/cloud/node.h"
 #include "hawser/cloud/paging.h"
+#include "hawser/cloud/text.h"
 
 namespace hawser::tencent {
 namespace {
@@ -46,21 +44,13 @@ std::optional<std::string> InstanceIdOf(const std::string& provider_id) {
   return id;
 }
 
-std::string AsIpv4(absl::string_view text) {
-  const absl::StatusOr<IpAddress> address = IpAddress::Parse(text);
-  return address.ok() && address->is_v4() ? address->ToString() : "";
-}
-
 std::string InternalIpOf(const pb::Node& node) {
   return cloud::FirstAddress(node, pb::NODE_ADDRESS_TYPE_INTERNAL_IP, /*ipv4=*/true);
 }
 
 std::string LookupAddressOf(const pb::Node& node) {
-  if (std::string address = AsIpv4(node.name()); !address.empty()) return address;
-  for (const absl::string_view text : absl::StrSplit(node.provided_node_ip(), ',')) {
-    std::string address = AsIpv4(absl::StripAsciiWhitespace(text));
-    if (!address.empty()) return address;
-  }
+  if (std::string address = cloud::AsIpv4(node.name()); !address.empty()) return address;
+  if (std::string address = cloud::ProvidedIpv4(node); !address.empty()) return address;
   return InternalIpOf(node);
 }
 

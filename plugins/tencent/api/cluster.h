@@ -25,8 +25,6 @@ inline constexpr const char* kProviderIdPrefixes[] = {"tencentcloud://", "qcloud
 // Unset unless the providerID is a well-formed one of Tencent's.
 std::optional<std::string> InstanceIdOf(const std::string& provider_id);
 
-// In canonical form. Empty if `text` is not an IPv4 address.
-std::string AsIpv4(absl::string_view text);
 // The first of IPv4, or empty.
 std::string InternalIpOf(const pb::Node& node);
 // What finds a Node that has no providerID: its name if that is an address, else the address that

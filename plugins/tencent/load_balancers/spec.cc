@@ -7,6 +7,7 @@
 
 #include "hawser/base/status.h"
 #include "hawser/base/text.h"
+#include "hawser/cloud/text.h"
 #include "hawser/server/service.h"
 #include "plugins/tencent/api/config.h"
 
@@ -140,8 +141,7 @@ const cloud::AnnotationTable& Annotations() {
 }
 
 std::string AnnotationOf(const pb::Service& service, const char* name) {
-  return std::string(
-      absl::StripAsciiWhitespace(cloud::AnnotationReader(Annotations(), service).Text(name)));
+  return cloud::Trimmed(cloud::AnnotationReader(Annotations(), service).Text(name));
 }
 
 absl::StatusOr<Spec> ParseSpec(sdk::CallContext& context, const pb::Service& service,

@@ -7,7 +7,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/strip.h"
 
 #include "hawser/base/log.h"
 #include "hawser/base/status.h"
@@ -24,18 +23,6 @@ std::string NormalFlagName(absl::string_view name) {
 template <typename T>
 Flag::Setter SetterFor(T* target) {
   return [target](absl::string_view text) { return ParseFlagValue(text, target); };
-}
-
-absl::StatusOr<std::vector<std::string>> SplitFlagPairs(absl::string_view text) {
-  // With a single "=", commas are part of the value.
-  if (std::count(text.begin(), text.end(), '=') <= 1) {
-    while (absl::ConsumePrefix(&text, "\"") || absl::ConsumeSuffix(&text, "\"")) {
-    }
-    return std::vector<std::string>{std::string(text)};
-  }
-  std::vector<std::string> pairs;
-  HAWSER_RETURN_IF_ERROR(ParseFlagValue(text, &pairs));
-  return pairs;
 }
 
 }  // namespace
@@ -141,23 +128,6 @@ Flag& FlagSet::AddArray(absl::string_view name, std::vector<std::string>* target
     return absl::OkStatus();
   };
   return AddCustom(name, setter, help).DefaultText(absl::StrJoin(*target, " "));
-}
-
-Flag& FlagSet::AddMap(absl::string_view name, std::map<std::string, std::string>* target,
-                      absl::string_view help) {
-  auto setter = [target, first = true](absl::string_view text) mutable -> absl::Status {
-    HAWSER_ASSIGN_OR_RETURN(const std::vector<std::string> pairs, SplitFlagPairs(text));
-    if (std::exchange(first, false)) target->clear();
-    for (const std::string& pair : pairs) {
-      const size_t equals = pair.find('=');
-      if (equals == std::string::npos) return absl::InvalidArgumentError("must be KEY=VALUE,...");
-      (*target)[pair.substr(0, equals)] = pair.substr(equals + 1);
-    }
-    return absl::OkStatus();
-  };
-  return AddCustom(name, setter, help)
-      .Placeholder("KEY=VALUE,...")
-      .DefaultText(absl::StrJoin(*target, ",", absl::PairFormatter("=")));
 }
 
 class FlagSet::Parser {

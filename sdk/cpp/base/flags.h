@@ -13,7 +13,6 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -81,9 +80,6 @@ class FlagSet {
   Flag& AddList(absl::string_view name, std::vector<std::string>* target, absl::string_view help);
   // The same, but each occurrence is one entry, commas and all.
   Flag& AddArray(absl::string_view name, std::vector<std::string>* target, absl::string_view help);
-  // "a=1,b=2". The first occurrence replaces the default; others add.
-  Flag& AddMap(absl::string_view name, std::map<std::string, std::string>* target,
-               absl::string_view help);
   // Calls `setter` for each occurrence.
   Flag& AddCustom(absl::string_view name, Flag::Setter setter, absl::string_view help);
   // A flag that is accepted, checked as a T and dropped, with the warning of Flag::NoEffect.

@@ -16,6 +16,7 @@
 #include "hawser/base/suggest.h"
 #include "hawser/base/text.h"
 #include "hawser/cloud/markdown.h"
+#include "hawser/cloud/text.h"
 
 namespace hawser::cloud {
 namespace {
@@ -157,9 +158,7 @@ std::optional<std::string> AnnotationReader::Choice(absl::string_view name,
 }
 
 std::vector<std::string> AnnotationReader::List(absl::string_view name) const {
-  std::vector<std::string> entries = absl::StrSplit(Text(name), ',', absl::SkipWhitespace());
-  for (std::string& entry : entries) absl::StripAsciiWhitespace(&entry);
-  return entries;
+  return CommaList(Text(name));
 }
 
 std::map<std::string, std::string> AnnotationReader::Pairs(absl::string_view name) const {

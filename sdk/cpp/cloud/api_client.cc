@@ -26,14 +26,6 @@ const std::string& BucketOf(const ApiRequest& request) {
   return request.bucket.empty() ? request.operation : request.bucket;
 }
 
-// A token service's "not found" or "denied" must not pass for an answer to the request itself.
-absl::Status AsCredentialFailure(absl::Status status) {
-  status.ErasePayload(kErrorCodePayload);
-  const bool transient = absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status) ||
-                         absl::IsCancelled(status) || absl::IsResourceExhausted(status);
-  return transient ? status : absl::UnauthenticatedError(status.message());
-}
-
 Verdict JudgeTransportError(const absl::Status& status) {
   if (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status)) {
     return {status, Cause::kServerFault};
@@ -83,6 +75,13 @@ absl::Status WithErrorCode(absl::Status status, absl::string_view code) {
 
 std::string ErrorCode(const absl::Status& status) {
   return std::string(status.GetPayload(kErrorCodePayload).value_or(absl::Cord()));
+}
+
+absl::Status AsCredentialFailure(absl::Status status) {
+  status.ErasePayload(kErrorCodePayload);
+  const bool transient = absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status) ||
+                         absl::IsCancelled(status) || absl::IsResourceExhausted(status);
+  return transient ? status : absl::UnauthenticatedError(status.message());
 }
 
 std::optional<absl::Duration> RetryAfterHeader(const http::Headers& headers, absl::Time now) {

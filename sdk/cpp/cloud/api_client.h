@@ -44,9 +44,15 @@ struct Verdict {
 
 // By the HTTP status alone. The message has nothing of the body, which may hold a secret.
 //
-//   400, 422  InvalidArgument    404       NotFound            408, 5xx  Unavailable, a server
-//   fault 401       Unauthenticated    409, 412  Aborted             501       Unimplemented 403
-//   PermissionDenied   429       ResourceExhausted   others    FailedPrecondition
+//   400, 422  InvalidArgument
+//   401       Unauthenticated
+//   403       PermissionDenied
+//   404       NotFound
+//   408, 5xx  Unavailable, a server fault
+//   409, 412  Aborted
+//   429       ResourceExhausted
+//   501       Unimplemented
+//   others    FailedPrecondition
 //
 // A proxy or a wrong URL gives a 404 too: only the cloud's own error code proves that a thing is
 // gone.
@@ -56,6 +62,10 @@ Verdict JudgeHttpStatus(const http::Response& response);
 absl::Status WithErrorCode(absl::Status status, absl::string_view code);
 // Empty if the status has none.
 std::string ErrorCode(const absl::Status& status);
+
+// A token service's "not found" or "denied" must not pass for an answer to the request itself. So
+// this drops the ErrorCode(), and makes all but a transient error Unauthenticated.
+absl::Status AsCredentialFailure(absl::Status status);
 
 // The Retry-After header, in seconds or as a date, cut to kMaxRetryAfter.
 inline constexpr absl::Duration kMaxRetryAfter = absl::Minutes(30);

@@ -33,8 +33,9 @@ inline StringMap Differing(StringMap wanted, const StringMap& actual) {
   return wanted;
 }
 
-// Empty if there is no such key.
-inline std::string ValueOf(const StringMap& map, const std::string& key) {
+// In a StringMap, or one of the protocol's maps. Empty if there is no such key.
+template <typename Map>
+std::string ValueOf(const Map& map, const std::string& key) {
   const auto found = map.find(key);
   return found == map.end() ? "" : found->second;
 }

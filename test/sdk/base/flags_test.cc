@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -19,7 +20,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Optional;
-using testing::Pair;
 using Words = std::vector<std::string>;
 
 class FlagsTest : public testing::Test {
@@ -32,7 +32,6 @@ class FlagsTest : public testing::Test {
     flags.Add("limit", &limit, "Optional.");
     flags.AddList("list", &list, "Several.");
     flags.AddArray("array", &array, "Repeatable.");
-    flags.AddMap("map", &map, "Pairs.");
     flags.AddIgnored<int>("old", "it is gone");
   }
 
@@ -42,7 +41,6 @@ class FlagsTest : public testing::Test {
   std::optional<absl::Duration> limit;
   Words list = {"default"};
   Words array;
-  std::map<std::string, std::string> map = {{"default", "1"}};
   FlagSet flags;
 };
 
@@ -77,12 +75,11 @@ TEST_F(FlagsTest, ReturnsOtherArguments) {
 }
 
 TEST_F(FlagsTest, CollectionsReplaceTheDefaultAndThenGrow) {
-  ASSERT_THAT(flags.Parse({R"(--list=a,"b,""c""",)", "--list=", "--list= d\n", "--array=a,b",
-                           "--array=", "--map=a=1,b=2", "--map=c=3,4"}),
-              IsOk());
+  ASSERT_THAT(
+      flags.Parse({R"(--list=a,"b,""c""",)", "--list=", "--list= d\n", "--array=a,b", "--array="}),
+      IsOk());
   EXPECT_THAT(list, ElementsAre("a", "b,\"c\"", "", " d"));
   EXPECT_THAT(array, ElementsAre("a,b", ""));
-  EXPECT_THAT(map, ElementsAre(Pair("a", "1"), Pair("b", "2"), Pair("c", "3,4")));
 }
 
 TEST_F(FlagsTest, ErrorsAreOneLineAndNameTheFlag) {
@@ -103,7 +100,6 @@ TEST_F(FlagsTest, ErrorsAreOneLineAndNameTheFlag) {
       {{"--on", "false"}, R"(unexpected argument "false"; a boolean flag takes its value after =)"},
       {{"--list=\"a"}, R"(invalid value "\"a" for --list: a quote is not closed)"},
       {{"--list=a\nb"}, R"(invalid value "a\nb" for --list: must be one line)"},
-      {{"--map=a"}, R"(invalid value "a" for --map: must be KEY=VALUE,...)"},
       {{"--old=x"}, R"(invalid value "x" for --old: must be a whole number)"},
   };
   for (const auto& c : cases) EXPECT_EQ(flags.Parse(c.args).message(), c.want);

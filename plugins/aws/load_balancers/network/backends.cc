@@ -8,6 +8,7 @@
 #include "absl/strings/string_view.h"
 
 #include "hawser/base/ip.h"
+#include "hawser/cloud/node.h"
 
 namespace hawser::aws::lb {
 namespace {
@@ -16,13 +17,6 @@ void NoticeIfAny(Backends& backends, const char* reason, absl::string_view what,
                  const StringSet& items) {
   if (items.empty()) return;
   backends.notices.push_back({reason, absl::StrCat(what, ": ", FirstFew(items))});
-}
-
-bool HasLabels(const pb::Node& node, const StringMap& labels) {
-  return std::all_of(labels.begin(), labels.end(), [&](const auto& label) {
-    const auto found = node.labels().find(label.first);
-    return found != node.labels().end() && (label.second.empty() || found->second == label.second);
-  });
 }
 
 // Those with the cluster's tag; if there are none, all. One is the group to open.
@@ -84,7 +78,7 @@ Backends SelectInstances(const std::vector<Candidate>& candidates, const StringM
   StringSet untagged;
   StringSet ambiguous;
   for (const auto& [node, id] : candidates) {
-    if (!node->backend() || !HasLabels(*node, node_labels)) continue;
+    if (!node->backend() || !cloud::HasLabels(*node, node_labels)) continue;
     const auto machine = machines.find(id);
     const bool listed = machine != machines.end();
     if (node->undecided() || !listed) {

@@ -16,8 +16,7 @@ namespace hawser::aws::lb {
 
 inline constexpr const char* kRangesNeedManagedGroup =
     "The source ranges have no effect: the security groups that stand in for the managed one "
-    "decide "
-    "who may connect";
+    "decide who may connect";
 
 struct ParseInput {
   const pb::Service& service;

@@ -1,34 +1,14 @@
-#include "plugins/openstack/load_balancers/plan.h"
+#include "plugins/openstack/load_balancers/apply.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 
 #include "hawser/base/status.h"
 #include "plugins/openstack/api/errors.h"
 
 namespace hawser::openstack::lb {
 namespace {
-
-constexpr absl::Duration kShortestPoll = absl::Seconds(1);
-constexpr absl::Duration kLongestPoll = absl::Seconds(10);
-constexpr absl::Duration kStuckAfter = absl::Minutes(10);
-
-// One text for every state, since the host raises an Event for each new one.
-absl::Status WaitForOctavia(absl::Duration delay = kShortestPoll) {
-  return sdk::Pending("Octavia is working on the load balancer", delay);
-}
-
-// Octavia's times are in UTC, and do not say so.
-absl::Time LastChange(const Item& item, absl::Time fallback) {
-  for (const char* field : {"updated_at", "created_at"}) {
-    absl::Time time;
-    if (absl::ParseTime("%Y-%m-%dT%H:%M:%E*S", item[field].Text(), &time, nullptr)) return time;
-  }
-  return fallback;
-}
 
 class Applier {
  public:
@@ -131,23 +111,6 @@ class Applier {
 };
 
 }  // namespace
-
-absl::Status CheckActive(const Balancer& balancer, absl::Time now) {
-  const std::string status = balancer.status();
-  if (status == "ACTIVE") return absl::OkStatus();
-  const std::string subject = absl::StrCat("load balancer ", balancer.id());
-  if (!absl::StartsWith(status, "PENDING_")) {
-    return absl::FailedPreconditionError(
-        absl::StrCat(subject, " is in the state ", status,
-                     " and takes no change. It is left as it is; the cloud's operator can repair "
-                     "it with a failover"));
-  }
-  const absl::Duration age = now - LastChange(balancer.item, now);
-  if (age < kStuckAfter) return WaitForOctavia(std::clamp(age / 5, kShortestPoll, kLongestPoll));
-  return absl::FailedPreconditionError(absl::StrCat(
-      subject, " has been ", status, " for over ", absl::FormatDuration(kStuckAfter),
-      " and takes no change. It is left as it is; only the cloud's operator can reset it"));
-}
 
 absl::Status Apply(Client& client, sdk::CallContext& context, const std::string& balancer_id,
                    Plan& plan) {
