@@ -25,12 +25,12 @@ def lease(kube: Kube, name: str = LEASE) -> Object:
     return spec
 
 
-def foreign_lease(name: str, holder: str) -> Object:
-    """Returns a Lease that another program holds for an hour."""
-    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+def foreign_lease(name: str, holder: str, renewed: datetime | None = None) -> Object:
+    """Returns a Lease that another program holds for an hour, by default from now."""
+    since = (renewed or datetime.now(UTC)).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
     return {
         "apiVersion": "coordination.k8s.io/v1",
         "kind": "Lease",
         "metadata": {"name": name, "namespace": "kube-system"},
-        "spec": {"holderIdentity": holder, "leaseDurationSeconds": 3600, "renewTime": now},
+        "spec": {"holderIdentity": holder, "leaseDurationSeconds": 3600, "renewTime": since},
     }

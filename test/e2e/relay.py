@@ -21,10 +21,12 @@ class Relay(socketserver.ThreadingTCPServer):
     def __init__(self, target_port: int) -> None:
         super().__init__(("127.0.0.1", 0), _Forwarder)
         self.port = self.server_address[1]
-        self.url = f"https://127.0.0.1:{self.port}"
+        self.address = f"127.0.0.1:{self.port}"
+        self.url = f"https://{self.address}"
         self.target_port = target_port
         self.cut = False
         self.silent = False
+        self.silences = 0
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def __exit__(self, *_: object) -> None:
@@ -32,21 +34,36 @@ class Relay(socketserver.ThreadingTCPServer):
         self.shutdown()
         self.server_close()
 
+    def silence(self) -> None:
+        """Silences the connections that are open now, and no later one."""
+        self.silences += 1
+
+    def greet(self, client: socket.socket) -> None:
+        """Runs before anything of a new connection is forwarded."""
+
 
 class _Forwarder(socketserver.BaseRequestHandler):
     server: Relay
 
     def handle(self) -> None:
+        silences = self.server.silences
+
+        def carries() -> bool:
+            return not (self.server.cut or self.server.silent or self.server.silences > silences)
+
         target = ("127.0.0.1", self.server.target_port)
         with contextlib.suppress(OSError), socket.create_connection(target) as upstream:
+            self.server.greet(self.request)
             peers = {self.request.fileno(): upstream, upstream.fileno(): self.request}
             poll = select.poll()
             for descriptor, peer in peers.items():
                 peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 poll.register(descriptor, select.POLLIN)
-            while not self.server.cut and not self.server.silent:
+            while carries():
                 for descriptor, _ in poll.poll(20):
-                    if self.server.cut or not (data := os.read(descriptor, 1 << 16)):
+                    if not carries():
+                        break
+                    if not (data := os.read(descriptor, 1 << 16)):
                         return
                     peers[descriptor].sendall(data)
             poll.unregister(upstream)

@@ -156,6 +156,7 @@ class ScriptedPlugin:
         self.violations: list[str] = []
         self.may_write_until = 0.0  # Wall clock; zero if no host has led since the start.
         self._server: Any = None
+        self._servicer: _Servicer
 
     def start(self) -> None:
         """Starts a new run, with the cloud as it was."""
@@ -164,13 +165,15 @@ class ScriptedPlugin:
         self.may_write_until = 0.0
         limits = [("grpc.max_receive_message_length", 128 << 20)]
         self._server = grpc.server(ThreadPoolExecutor(64), options=limits)
-        rpc.add_CloudProviderServicer_to_server(_Servicer(self), self._server)
+        self._servicer = _Servicer(self)
+        rpc.add_CloudProviderServicer_to_server(self._servicer, self._server)
         self._server.add_insecure_port(f"unix:{self.socket}")
         self._server.start()
 
     def stop(self) -> None:
         """Ends the run at once, cutting off the calls in flight."""
         if self._server is not None:
+            self._servicer.ended = True
             self._server.stop(None).wait()
             self._server = None
 
@@ -239,6 +242,13 @@ def _play(script: Any, item: Message, context: Any) -> Message:
     return None if given is None else type(given).FromString(given.SerializeToString())
 
 
+def _find(cloud: dict[str, Message], node: Message) -> Message:
+    instance = cloud.get(node.name)
+    if instance is None or node.provider_id not in ("", instance.provider_id):
+        return pb.Instance(state=pb.INSTANCE_STATE_NOT_FOUND)
+    return pb.Instance.FromString(instance.SerializeToString())
+
+
 def _change(action: str, kind: str, name: str) -> Message:
     return pb.Change(action=f"CHANGE_ACTION_{action}", kind=kind, name=name)
 
@@ -246,9 +256,11 @@ def _change(action: str, kind: str, name: str) -> Message:
 class _Servicer(rpc.CloudProviderServicer):  # type: ignore[misc]
     def __init__(self, plugin: ScriptedPlugin) -> None:
         self._plugin = plugin
+        # A handler can outlive its run, and must not be judged by the state of the next.
+        self.ended = False
 
     def _require(self, holds: bool, fault: str) -> None:
-        if not holds:
+        if not holds and not self.ended:
             self._plugin.violations.append(fault)
 
     def _begin(self, method: str, request: Message, context: Any) -> Message:
@@ -282,7 +294,8 @@ class _Servicer(rpc.CloudProviderServicer):  # type: ignore[misc]
 
     def GetInstances(self, request: Message, context: Any) -> Message:
         # The cloud is read first, so that a call which is held gives a stale answer.
-        found = [self._find(node) for node in request.nodes]
+        cloud = dict(self._plugin.instances)
+        found = [_find(cloud, node) for node in request.nodes]
         if scripted := self._begin("GetInstances", request, context):
             return scripted
         limit = self._plugin.description.limits.max_instances_per_call or 100
@@ -293,12 +306,6 @@ class _Servicer(rpc.CloudProviderServicer):  # type: ignore[misc]
             response.instances.append(scripted or instance)
             response.instances[-1].node_name = node.name
         return response
-
-    def _find(self, node: Message) -> Message:
-        instance = self._plugin.instances.get(node.name)
-        if instance is None or node.provider_id not in ("", instance.provider_id):
-            return pb.Instance(state=pb.INSTANCE_STATE_NOT_FOUND)
-        return pb.Instance.FromString(instance.SerializeToString())
 
     def EnsureLoadBalancers(self, request: Message, context: Any) -> Iterator[Message]:
         uids = [spec.service.uid for spec in request.load_balancers]

@@ -10,6 +10,7 @@ from typing import Any
 from e2e.scripted import ScriptedPlugin
 from harness import (
     HOST_RULES,
+    ControlPlane,
     Kube,
     Object,
     condition,
@@ -31,6 +32,29 @@ OWNER = "hawser/owner"
 def initialized_node(name: str, provider_id: str, region: str = "lab", **options: Any) -> Object:
     labels = {REGION: region, **options.pop("labels", {})}
     return node(name, tainted=False, provider_id=provider_id, labels=labels, **options)
+
+
+def volume(name: str, labels: Object | None = None, **spec: Any) -> Object:
+    common = {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"]}
+    return {
+        "apiVersion": "v1",
+        "kind": "PersistentVolume",
+        "metadata": {"name": name, "labels": labels or {}},
+        "spec": common | spec,
+    }
+
+
+def endpoint_slice(name: str, owner: str, *endpoints: Object, **fields: Any) -> Object:
+    """By default it serves the owner's TCP port 80, on 8080."""
+    return {
+        "apiVersion": "discovery.k8s.io/v1",
+        "kind": "EndpointSlice",
+        "metadata": {"name": name, "labels": {"kubernetes.io/service-name": owner}},
+        "addressType": "IPv4",
+        "ports": [{"name": "tcp-80", "port": 8080}],
+        "endpoints": list(endpoints),
+        **fields,
+    }
 
 
 def join(kube: Kube, plugin: ScriptedPlugin, *names: str, **options: Any) -> None:
@@ -77,6 +101,11 @@ def versions(kube: Kube, resource: str, *only: str) -> dict[str, str]:
     """Returns each object's resourceVersion, which moves whenever the object is changed."""
     found = {i["metadata"]["name"]: i["metadata"]["resourceVersion"] for i in kube.list(resource)}
     return {name: found[name] for name in only or found}
+
+
+def lists(cluster: ControlPlane) -> list[str]:
+    """Returns the list requests in the audit log."""
+    return [event["requestURI"] for event in cluster.audit_events() if event["verb"] == "list"]
 
 
 def addresses(item: Object) -> list[tuple[str, str]]:
@@ -136,6 +165,14 @@ def serve(kube: Kube, name: str, **options: Any) -> Object:
     kube.create(service(name, **options))
     wait_for_ingress(kube, name)
     return kube.get("services", name)
+
+
+def zone_of_new_volume(kube: Kube, **source: Any) -> str:
+    """Creates a PersistentVolume, and returns its zone once it is labelled."""
+    kube.create(volume("data", **source))
+    return eventually(
+        lambda: kube.get("persistentvolumes", "data")["metadata"]["labels"][ZONE], "a volume's zone"
+    )
 
 
 def wait_for_backends(plugin: ScriptedPlugin, name: str, want: list[str]) -> None:

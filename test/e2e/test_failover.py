@@ -13,6 +13,7 @@ from e2e.scripted import WRITES, Hold
 from e2e.steps import (
     initialized_node,
     join,
+    lists,
     orphan,
     serve,
     versions,
@@ -140,10 +141,7 @@ def test_sigterm_hands_over_at_once_to_a_warm_standby(cluster, kube, sidecars, s
     assert (second.calls(*WRITES), second.lookups("n1", pb.PURPOSE_INITIALIZE)) == ([], [])
     assert (second.may_write_until, standby.lines(ACQUIRED)) == (0, [])
 
-    def lists():
-        return [event["requestURI"] for event in cluster.audit_events() if event["verb"] == "list"]
-
-    listed = lists()
+    listed = lists(cluster)
 
     assert leader.stop() == 0
 
@@ -153,7 +151,7 @@ def test_sigterm_hands_over_at_once_to_a_warm_standby(cluster, kube, sidecars, s
     assert after["leaseTransitions"] == before["leaseTransitions"] + 1
     assert standby.lines(ACQUIRED)
     eventually(lambda: hold.abandoned)
-    assert lists() == listed
+    assert lists(cluster) == listed
 
     assert standby.stop() == 0
     released = lease(kube)

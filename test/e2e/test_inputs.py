@@ -6,6 +6,7 @@ from e2e.scripted import answer, done, pending
 from e2e.steps import (
     PROVIDER,
     annotate,
+    endpoint_slice,
     finalizers,
     join,
     serve,
@@ -30,17 +31,6 @@ from harness.stubs import pb
 TARGET = "example.com/target"
 ENDPOINTS = {"endpoints": [{"annotation": TARGET, "annotation_values": ["ip"]}]}
 SLICE_RULE = rule("endpointslices", "list watch", "discovery.k8s.io")
-
-
-def endpoint_slice(name, owner, *endpoints):
-    return {
-        "apiVersion": "discovery.k8s.io/v1",
-        "kind": "EndpointSlice",
-        "metadata": {"name": name, "labels": {"kubernetes.io/service-name": owner}},
-        "addressType": "IPv4",
-        "ports": [{"name": "tcp-80", "port": 8080}],
-        "endpoints": list(endpoints),
-    }
 
 
 def sent_endpoints(plugin, name):

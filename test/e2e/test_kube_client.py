@@ -163,13 +163,13 @@ def test_a_service_account_that_is_deleted_is_made_again(cluster, kube, sim, sta
 
 
 def test_a_connection_that_goes_silent(cluster, kube, rig, sim, start_host):
-    with Tunnel(cluster.port) as tunnel:
-        flag = kubeconfig(cluster, rig, server=f"https://{tunnel.address}")
+    with Relay(cluster.port) as relay:
+        flag = kubeconfig(cluster, rig, server=relay.url)
         host = start_host(sim, flag, "--leader-elect=false", env=QUICK_WATCHES)
         initialize(kube, sim, "n1")
         eventually(lambda: kube.events("n1", "Synced"))
 
-        tunnel.silence()
+        relay.silence()
         sim.add("n2")
         kube.create(node("n2"))
 

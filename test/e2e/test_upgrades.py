@@ -12,6 +12,7 @@ import pytest
 from e2e.leases import ENDLESS_LEASE, foreign_lease, lease
 from e2e.steps import (
     join,
+    lists,
     names,
     serve,
     wait_for_ingress,
@@ -31,10 +32,6 @@ from harness import (
 )
 
 GRACE = "--plugin-down-grace=500ms"
-
-
-def lists(cluster):
-    return [event["requestURI"] for event in cluster.audit_events() if event["verb"] == "list"]
 
 
 def churn(kube, inventory, steps, stop):

@@ -2,24 +2,13 @@
 
 import pytest
 
-from e2e.steps import REGION, ZONE, versions, wait_for_event, wait_for_warning
+from e2e.steps import REGION, ZONE, versions, volume, wait_for_event, wait_for_warning
 from harness import HOST_RULES, eventually, rule
 
 VOLUMES = "--controllers=*,volume-label-controller"
 VOLUME_RULE = rule("persistentvolumes", "list watch patch")
 DRIVER = "disk.example.com"
 BETA_ZONE = "failure-domain.beta.kubernetes.io/zone"
-
-
-def volume(name, labels=None, **spec):
-    common = {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"]}
-    metadata = {"name": name, "labels": labels or {}}
-    return {
-        "apiVersion": "v1",
-        "kind": "PersistentVolume",
-        "metadata": metadata,
-        "spec": common | spec,
-    }
 
 
 def csi(handle, driver=DRIVER):

@@ -12,7 +12,7 @@ from clouds.alibaba.account import REGION, VPC
 from clouds.alibaba.regional import Regional
 from clouds.alibaba.wire import PRODUCTS, Envelope, Item, Refusal, require, through_model
 from clouds.core.faults import Failure, Fault
-from clouds.core.server import Reply, Request, Server
+from clouds.core.server import Reply, Request, Server, json_reply
 from clouds.core.simulator import Call, Simulator
 
 KEY_ID, SECRET = "LTAI5tMARKEDkeyid0000001", "MARKEDsecret000000000000000001"
@@ -163,5 +163,4 @@ class Alibaba(Simulator):
 
 
 def _reply(body: Mapping[str, object], status: int = 200) -> Reply:
-    text = json.dumps({"RequestId": "REQUEST-1", **body})
-    return Reply(status, text.encode(), {"Content-Type": "application/json"})
+    return json_reply({"RequestId": "REQUEST-1", **body}, status)

@@ -61,7 +61,6 @@ class Role:
     policy: Json | None = None  # None means Identity.policy.
     external_id: str | None = None
     web_identity_tokens: set[str] = field(default_factory=set)
-    lifetime: float | None = None  # Seconds, in place of the duration that is asked for.
     sessions: list[Credentials] = field(default_factory=list)
 
 
@@ -166,7 +165,7 @@ class Identity(Layer):
             raise AwsError(
                 "ValidationError", "The session name has characters that are not allowed"
             )
-        lifetime = role.lifetime or params.get("DurationSeconds", 3600)
+        lifetime = params.get("DurationSeconds", 3600)
         made = self.issue(lifetime=lifetime, policy=role.policy)
         role.sessions.append(made)
         return {

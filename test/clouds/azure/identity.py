@@ -12,7 +12,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
-from clouds.core.server import Reply, Request, Server
+from clouds.core.server import Reply, Request, Server, json_reply
 
 TENANT = "aaaaaaaa-0000-0000-0000-000000000001"
 CLIENT = "bbbbbbbb-0000-0000-0000-000000000002"
@@ -22,10 +22,6 @@ MARK = "SECRETMARK"
 SECRET = f"{MARK}~client&secret"
 HEADER = f"{MARK}-identity-header"
 _JWT_BEARER = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
-
-
-def as_reply(body: object, status: int = 200, **headers: str) -> Reply:
-    return Reply(status, json.dumps(body).encode(), {"Content-Type": "application/json", **headers})
 
 
 def _decode(part: str) -> bytes:
@@ -58,7 +54,9 @@ class Identity:
         if path == "/metadata/endpoints":
             login = {"loginEndpoint": self.url, "audiences": [AUDIENCE]}
             cloud = {"resourceManager": self._resource_manager, "authentication": login}
-            return as_reply([{"name": name, **cloud} for name in ("AzureCloud", "AzureStackCloud")])
+            return json_reply(
+                [{"name": name, **cloud} for name in ("AzureCloud", "AzureStackCloud")]
+            )
         params = dict(parse_qsl(url.query or request.body.decode()))
         self.requests.append((path, params))
         tenant = TENANT
@@ -73,9 +71,9 @@ class Identity:
         if not allowed or asked.rstrip("/") != AUDIENCE.rstrip("/"):
             # As a careless server might, it repeats what it was sent.
             words = f"AADSTS7000215: Invalid client secret {params.get('client_secret', '')}"
-            return as_reply({"error": "invalid_client", "error_description": words}, 401)
+            return json_reply({"error": "invalid_client", "error_description": words}, 401)
         life = {"expires_in": "3600", "expires_on": str(int(time.time()) + 3600)}
-        return as_reply({"access_token": self.issue(tenant), "token_type": "Bearer", **life})
+        return json_reply({"access_token": self.issue(tenant), "token_type": "Bearer", **life})
 
     def _knows(self, form: dict[str, str], url: str) -> bool:
         if (form.get("grant_type"), form.get("client_id")) != ("client_credentials", CLIENT):

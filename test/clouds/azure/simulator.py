@@ -10,7 +10,6 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from clouds.azure import contract, identity, members
 from clouds.azure.account import Account
-from clouds.azure.identity import as_reply
 from clouds.azure.network import Network
 from clouds.azure.store import (
     GROUP,
@@ -26,7 +25,7 @@ from clouds.azure.store import (
     target,
 )
 from clouds.core.faults import Failure, Fault
-from clouds.core.server import Reply, Request
+from clouds.core.server import Reply, Request, json_reply
 from clouds.core.simulator import Call, ContractError, Simulator
 
 MANUAL = Path(__file__).parents[3] / "docs" / "providers" / "azure.md"
@@ -153,7 +152,7 @@ class Azure(Simulator):
 
     def refuse(self, call: Call, fault: Fault) -> Reply:
         status, code = _REFUSALS[fault.failure]
-        return as_reply({"error": {"code": fault.code or code, "message": "Injected."}}, status)
+        return json_reply({"error": {"code": fault.code or code, "message": "Injected."}}, status)
 
     def execute(self, call: Call) -> Reply:
         try:
@@ -162,10 +161,10 @@ class Azure(Simulator):
                 raise ArmError("InvalidAuthenticationToken", status=401)
             require("api-version" in call.params["query"], "MissingApiVersionParameter")
             verb = call.action.split()[0]
-            return self._write(call) if call.write else as_reply(getattr(self, f"_{verb}")(call))
+            return self._write(call) if call.write else json_reply(getattr(self, f"_{verb}")(call))
         except ArmError as error:
             call.error = error.code
-            return as_reply({"error": {"code": error.code, "message": str(error)}}, error.status)
+            return json_reply({"error": {"code": error.code, "message": str(error)}}, error.status)
 
     def read(self, path: str, *, expand: bool = False) -> Json | None:
         """The resource as a GET shows it."""
@@ -262,7 +261,7 @@ class Azure(Simulator):
         answer = self.read(path) or {}
         if old is None:
             answer["properties"].pop("ipAddress", None)  # It comes when the operation ends.
-        return as_reply(answer, 200 if old else 201, **links)
+        return json_reply(answer, 200 if old else 201, links)
 
     def apply(self, path: str, body: Json | None) -> None:
         """A PUT, or with no body a DELETE, under the server's rules."""

@@ -1,5 +1,6 @@
 """An HTTP/1.1 server on loopback that keeps connections alive."""
 
+import json
 import ssl
 import threading
 from collections.abc import Callable, Mapping
@@ -20,6 +21,11 @@ class Reply:
     status: int = 200
     body: bytes = b""
     headers: Mapping[str, str] = field(default_factory=dict)
+
+
+def json_reply(body: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Reply:
+    all_headers = {"Content-Type": "application/json", **(headers or {})}
+    return Reply(status, json.dumps(body).encode(), all_headers)
 
 
 # Returning None closes the connection without a reply.

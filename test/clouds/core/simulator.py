@@ -4,9 +4,10 @@ import abc
 import dataclasses
 import threading
 import traceback
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from clouds.core.faults import Failure, Fault
 from clouds.core.server import Reply, Request, Server
@@ -68,10 +69,23 @@ class Simulator(abc.ABC):
     def close(self) -> None:
         self.server.close()
 
+    @contextmanager
+    def for_one_test(self) -> Iterator[Self]:
+        """Starts from the seeded account, and fails if the block leaves a violation."""
+        self.reset()
+        self.violations.clear()
+        yield self
+        assert not self.violations, "\n".join(self.violations)
+
     def inject(self, fault: Fault) -> Fault:
         with self.lock:
             self.faults.append(fault)
         return fault
+
+    def outage(self, begins: bool, failure: Failure = Failure.REJECTED) -> None:
+        """Fails every call, or none any more, as the conformance harness asks."""
+        with self.lock:
+            self.faults[:] = [Fault(failure, times=None)] if begins else []
 
     def paused(self) -> AbstractContextManager[bool]:
         """Holds back the plugin's calls, so that a test can look at a state that keeps still."""

@@ -11,7 +11,7 @@ import google.auth.jwt
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from clouds.core.server import Reply, Request, Server
+from clouds.core.server import Reply, Request, Server, json_reply
 from clouds.gcp.discovery import Json
 
 # Every secret here starts with it, so that a test can search a log for them all.
@@ -34,10 +34,6 @@ def key_pair(name: str = "key-1") -> tuple[str, str]:
     )
     public = key.public_key().public_bytes(pem, serialization.PublicFormat.SubjectPublicKeyInfo)
     return private.decode(), public.decode()
-
-
-def json_reply(body: Any, status: int = 200) -> Reply:
-    return Reply(status, json.dumps(body).encode(), {"Content-Type": "application/json"})
 
 
 class Identity:

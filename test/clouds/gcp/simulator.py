@@ -6,11 +6,11 @@ from typing import Any
 
 from clouds.core import objects
 from clouds.core.faults import Failure, Fault
-from clouds.core.server import Reply, Request
+from clouds.core.server import Reply, Request, json_reply
 from clouds.core.simulator import Call, Simulator
 from clouds.gcp import discovery
 from clouds.gcp.discovery import Json
-from clouds.gcp.identity import Identity, json_reply
+from clouds.gcp.identity import Identity
 from clouds.gcp.rules import Compute
 from clouds.gcp.store import ERRORS, LINKS, ApiError, collection_of, path_of, scope_of
 

@@ -25,10 +25,8 @@ SERIAL = "provider-requires-serial-api-calls = true"
 @contextmanager
 def watched(cloud: OpenStack) -> Iterator[OpenStack]:
     """Resets the cloud, and fails on a malformed request or a write that came too early."""
-    cloud.reset()
-    cloud.violations.clear()
-    yield cloud
-    assert not cloud.violations, "\n".join(cloud.violations)
+    with cloud.for_one_test():
+        yield cloud
     assert cloud.octavia.refused_as_immutable == 0
 
 

@@ -3,12 +3,11 @@
 import copy
 import json
 import re
-from collections.abc import Mapping
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from clouds.core.faults import Failure, Fault
-from clouds.core.server import Reply, Request
+from clouds.core.server import Reply, Request, json_reply
 from clouds.core.simulator import Call, ContractError, Simulator
 from clouds.openstack import keystone
 from clouds.openstack.account import Account
@@ -35,11 +34,6 @@ _COLLECTIONS = {
 _WORDS = ("detail", "tokens")
 _STATUS = {Failure.THROTTLED: 429, Failure.SERVER_ERROR: 503, Failure.DENIED: 403}
 _GENERATED = {"id", "project_id", "revision_number", "updated_at", "provisioning_status"}
-
-
-def _json(status: int, body: object, headers: Mapping[str, str] | None = None) -> Reply:
-    all_headers = {"Content-Type": "application/json", **(headers or {})}
-    return Reply(status, json.dumps(body).encode(), all_headers)
 
 
 def error_body(service: str, error: RefusedError) -> Record:
@@ -123,11 +117,11 @@ class OpenStack(Simulator):
             return self._write(call) if call.write else self._read(call)
         except RefusedError as error:
             call.error = str(error.status)
-            return _json(error.status, error_body(call.service, error))
+            return json_reply(error_body(call.service, error), error.status)
 
     def refuse(self, call: Call, fault: Fault) -> Reply:
         error = RefusedError(_STATUS.get(fault.failure, 406), f"Injected: {fault.failure.value}")
-        return _json(error.status, error_body(call.service, error))
+        return json_reply(error_body(call.service, error), error.status)
 
     def _versions(self, call: Call) -> Reply:
         def version(name: str, path: str) -> Record:
@@ -135,12 +129,12 @@ class OpenStack(Simulator):
             return {"id": name, "status": "CURRENT", "links": [link]}
 
         if call.service == "identity":
-            return _json(300, {"versions": {"values": [version("v3.14", "v3")]}})
+            return json_reply({"versions": {"values": [version("v3.14", "v3")]}}, 300)
         if call.service == "load-balancer":
             minors = range(self.octavia.version + 1)
-            return _json(200, {"versions": [version(f"v2.{each}", "v2") for each in minors]})
+            return json_reply({"versions": [version(f"v2.{each}", "v2") for each in minors]})
         name = _VERSIONS[call.service].split("/")[0]
-        return _json(200, {"versions": [version(name, name)]})
+        return json_reply({"versions": [version(name, name)]})
 
     def _token(self, call: Call) -> Reply:
         if call.request.method == "POST":
@@ -148,7 +142,8 @@ class OpenStack(Simulator):
         else:
             status, token = 200, call.request.headers["x-subject-token"]
             self.keystone.check(call.request.headers["x-auth-token"])
-        return _json(status, {"token": self.keystone.describe(token)}, {"X-Subject-Token": token})
+        body = {"token": self.keystone.describe(token)}
+        return json_reply(body, status, {"X-Subject-Token": token})
 
     def _show(self, service: str, kind: str, record: Record) -> Record:
         return (self.octavia if service == "load-balancer" else self.neutron).show(kind, record)
@@ -163,9 +158,9 @@ class OpenStack(Simulator):
                     self.octavia.tick(each)
         if len(parts) % 2 == 0:
             record = self._show(call.service, kind, self.store.get(kind, parts[-1]))
-            return _json(200, record if call.service == "key-manager" else {kind: record})
+            return json_reply(record if call.service == "key-manager" else {kind: record})
         if kind == "extension":
-            return _json(200, {"extensions": [{"alias": each} for each in self.neutron.extensions]})
+            return json_reply({"extensions": [{"alias": each} for each in self.neutron.extensions]})
 
         records = [each for each in self.store.all(kind) if not each.get("_unlisted")]
         if kind == "member":
@@ -185,7 +180,7 @@ class OpenStack(Simulator):
         if len(page) == self.page_size:
             address = self.keystone.url + urlsplit(call.request.path).path
             links.append({"rel": "next", "href": f"{address}?marker={page[-1]['id']}"})
-        return _json(200, {f"{kind}s": page, f"{kind}s_links": links})
+        return json_reply({f"{kind}s": page, f"{kind}s_links": links})
 
     def _write(self, call: Call) -> Reply:
         parts, method = call.params["parts"], call.request.method
@@ -195,10 +190,8 @@ class OpenStack(Simulator):
             return Reply(202)
         if parts[-1] in ("add_extraroutes", "remove_extraroutes"):
             add = parts[-1] == "add_extraroutes"
-            return _json(
-                200,
-                {"router": self.neutron.edit_routes(parts[1], body["router"]["routes"], add=add)},
-            )
+            router = self.neutron.edit_routes(parts[1], body["router"]["routes"], add=add)
+            return json_reply({"router": router})
         if call.action == "DELETE ports/{id}/tags/{id}":
             self.store.get("port", parts[1])["tags"].remove(parts[3])
             return Reply(204)
@@ -220,9 +213,8 @@ class OpenStack(Simulator):
         else:
             condition = call.request.headers.get("if-match", "")
             record = self.neutron.update(kind, parts[-1], body[kind], condition)
-        return _json(
-            201 if method == "POST" else 200, {kind: self._show(call.service, kind, record)}
-        )
+        status = 201 if method == "POST" else 200
+        return json_reply({kind: self._show(call.service, kind, record)}, status)
 
     def snapshot(self) -> dict[str, Any]:
         """By kind and name. An id that a record refers to is replaced by that record's name."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from clouds.core.faults import Failure, Fault
-from clouds.core.server import Reply, Request, Server
+from clouds.core.server import Reply, Request, Server, json_reply
 from clouds.core.simulator import Call, ContractError, Simulator
 from clouds.tencent import identity, models
 from clouds.tencent.account import REGION, ROUTE_TABLE, VPC, Account
@@ -126,5 +126,4 @@ class Tencent(Simulator):
         return self._reply({"Error": {"Code": error.code, "Message": error.message}})
 
     def _reply(self, answer: Json) -> Reply:
-        body = json.dumps({"Response": {"RequestId": f"request-{len(self.calls)}", **answer}})
-        return Reply(body=body.encode(), headers={"Content-Type": "application/json"})
+        return json_reply({"Response": {"RequestId": f"request-{len(self.calls)}", **answer}})

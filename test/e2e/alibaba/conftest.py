@@ -16,10 +16,8 @@ def alibaba_simulator():
 @pytest.fixture
 def cloud(alibaba_simulator):
     """The seeded account, under the manual's policy."""
-    alibaba_simulator.reset()
-    alibaba_simulator.violations.clear()
-    yield alibaba_simulator
-    assert alibaba_simulator.violations == []
+    with alibaba_simulator.for_one_test():
+        yield alibaba_simulator
 
 
 @pytest.fixture

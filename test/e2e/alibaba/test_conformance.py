@@ -3,7 +3,6 @@
 import pytest
 
 from clouds.alibaba.account import REGION, ZONES
-from clouds.core.faults import Fault
 from conformance.run import conform
 from e2e.alibaba.world import ALB, CLB, NLB, spelled_out
 from harness import program
@@ -44,11 +43,6 @@ def test_it_passes(cloud, rig, kind):
         ],
     }
 
-    def outage(on):
-        cloud.faults.clear()
-        if on:
-            cloud.inject(Fault(times=None))
-
     socket, config = rig.socket_path(), rig.write("alibaba.json", cloud.config())
     command = [
         program("hawser-alibaba"),
@@ -63,6 +57,6 @@ def test_it_passes(cloud, rig, kind):
         command=command,
         env=cloud.environment(),
         resources=cloud.snapshot,
-        outage=outage,
+        outage=cloud.outage,
     )
     assert "lb.leaks" in report.named("passed")

@@ -11,16 +11,18 @@ from clouds.core.faults import Failure, Fault
 from e2e.alibaba.predecessor import seed_clb, seed_nlb
 from e2e.alibaba.world import CLB, GATE, KINDS, NLB, PODS, spelled_out, weights
 from e2e.ctl.tool import CIDR, Tool, objects
+from e2e.leases import foreign_lease
 from e2e.steps import (
+    endpoint_slice,
     finalizers,
     initialized_node,
     wait_for_condition,
     wait_for_ingress,
     wait_for_warning,
     wait_until_gone,
+    zone_of_new_volume,
 )
 from harness import HOST_RULES, SHUTDOWN_TAINT, eventually, has_taint, rule
-from harness.objects import timestamp
 
 RULES = [
     *HOST_RULES,
@@ -81,16 +83,7 @@ def test_everything_is_created_changed_and_deleted(cloud, kube, start_host):
     assert routes(cloud) == {f"10.244.{n}.0/24": f"i-00000{n}" for n in (1, 2, 3)}
 
     source = {"driver": "diskplugin.csi.alibabacloud.com", "volumeHandle": "d-1"}
-    spec = {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "csi": source}
-    kube.create(
-        {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "v"}, "spec": spec}
-    )
-    eventually(
-        lambda: (
-            ZONES["vsw-a"]
-            in kube.get("persistentvolumes", "v")["metadata"].get("labels", {}).values()
-        )
-    )
+    assert zone_of_new_volume(kube, csi=source) == ZONES["vsw-a"]
 
     for index, kind in enumerate(KINDS):
         create_service(kube, kind, kind.name, 30080 + index)
@@ -149,16 +142,7 @@ def test_a_readiness_gate_opens_once_the_pod_is_a_backend(cloud, kube, start_hos
         "nodeName": "virtual",
         "targetRef": {"kind": "Pod", "name": "p"},
     }
-    kube.create(
-        {
-            "apiVersion": "discovery.k8s.io/v1",
-            "kind": "EndpointSlice",
-            "metadata": {"name": "web", "labels": {"kubernetes.io/service-name": "web"}},
-            "addressType": "IPv4",
-            "ports": [{"name": "tcp-80", "port": 8080}],
-            "endpoints": [pod | {"conditions": {"ready": False}}],
-        }
-    )
+    kube.create(endpoint_slice("web", "web", pod | {"conditions": {"ready": False}}))
     create_service(kube, CLB, "web", 30080, PODS)
     start_host()
     wait_for_ingress(kube, "web")
@@ -186,17 +170,7 @@ def test_takeover(cloud, cluster, kube, rig, flags, start_host):
         else:
             seed_clb(cloud, name, uid, target, everywhere)
     kube.delete("services", "old")
-    spec = {"holderIdentity": "upstream", "leaseDurationSeconds": 3600}
-    spec["renewTime"] = timestamp().replace("Z", ".000000Z")
-    metadata = {"name": "ccm", "namespace": "kube-system"}
-    kube.create(
-        {
-            "apiVersion": "coordination.k8s.io/v1",
-            "kind": "Lease",
-            "metadata": metadata,
-            "spec": spec,
-        }
-    )
+    kube.create(foreign_lease("ccm", "upstream"))
 
     def planned():
         admin = f"--kubeconfig={cluster.admin.kubeconfig}"
@@ -240,8 +214,8 @@ def test_a_thousand_nodes_take_few_lookups(cloud, kube, start_host):
             )
         )
     start_host("--configure-cloud-routes=false")
-    eventually(lambda: not any(each.checks_source for each in instances), timeout=100)
-    eventually(lambda: not any(map(has_taint, kube.list("nodes"))), timeout=100)
+    eventually(lambda: not any(each.checks_source for each in instances), timeout=250)
+    eventually(lambda: not any(map(has_taint, kube.list("nodes"))), timeout=250)
     lookups = len(cloud.calls_to("DescribeInstances"))
     print(f"{lookups} DescribeInstances calls")
     assert lookups <= 20

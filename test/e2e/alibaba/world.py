@@ -109,8 +109,9 @@ def listener(cloud, port=80):
 
 def weights(cloud, port=80):
     """Of the backends that the port's listener forwards to."""
-    servers = cloud.account.groups[listener(cloud, port)["group"]]["servers"]
-    return {key: server["Weight"] for key, server in servers.items()}
+    with cloud.lock:
+        servers = cloud.account.groups[listener(cloud, port)["group"]]["servers"]
+        return {key: server["Weight"] for key, server in servers.items()}
 
 
 def users_balancer(cloud, kind):

@@ -12,10 +12,8 @@ from e2e.aws.kinds import KINDS, add_pods
 @pytest.fixture
 def aws(aws_simulator):
     """The seeded account, under the manual's IAM policy, which must allow all that is asked."""
-    aws_simulator.reset()
-    aws_simulator.violations.clear()
-    yield aws_simulator
-    assert aws_simulator.violations == []
+    with aws_simulator.for_one_test():
+        yield aws_simulator
     if aws_simulator.identity.policy == policies.documented():
         assert aws_simulator.identity.denied == [], "the manual's policy lacks these"
 

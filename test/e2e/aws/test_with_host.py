@@ -18,6 +18,7 @@ from e2e.aws.kinds import (
     name_of,
     spelled_out,
 )
+from e2e.steps import endpoint_slice, warnings
 from harness import HOST_RULES, eventually, has_taint, ingress, rule
 
 EXCLUDED = "node.kubernetes.io/exclude-from-external-load-balancers"
@@ -59,14 +60,9 @@ def create_service(kube, kind, annotations=()):
 
 
 def put_slice(kube, name, pods, ports=(80,), **conditions):
-    item = {
-        "apiVersion": "discovery.k8s.io/v1",
-        "kind": "EndpointSlice",
-        "metadata": {"name": name, "labels": {"kubernetes.io/service-name": "web"}},
-        "addressType": "IPv4",
-        "ports": [{"name": f"tcp-{number}", "port": 8000 + number} for number in ports],
-        "endpoints": [{"addresses": [pod], "conditions": conditions} for pod in pods],
-    }
+    endpoints = [{"addresses": [pod], "conditions": conditions} for pod in pods]
+    named = [{"name": f"tcp-{number}", "port": 8000 + number} for number in ports]
+    item = endpoint_slice(name, "web", *endpoints, ports=named)
     if kube.find("endpointslices", name):
         kube.patch("endpointslices", name, item)
     else:
@@ -77,10 +73,6 @@ def balancer(aws, web):
     # Held still, since one look takes many calls.
     with aws.paused():
         return (aws.view.classics() | aws.view.balancers())[name_of(web["metadata"]["uid"])]
-
-
-def warnings(kube, name):
-    return [event["message"] for event in kube.events(name) if event["type"] == "Warning"]
 
 
 def test_nodes_and_routes(aws, account, kube, start_host):

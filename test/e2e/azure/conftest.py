@@ -17,10 +17,8 @@ def azure_simulator():
 
 @pytest.fixture
 def azure(azure_simulator):
-    azure_simulator.reset()
-    azure_simulator.violations.clear()
-    yield azure_simulator
-    assert azure_simulator.violations == []
+    with azure_simulator.for_one_test():
+        yield azure_simulator
 
 
 @pytest.fixture

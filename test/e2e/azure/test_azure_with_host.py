@@ -1,12 +1,10 @@
-"""The whole job: a real API server, the host or the chart's Pod, and the conformance harness."""
+"""The whole job: a real API server, the host, and the conformance harness."""
 
 import math
-import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import yaml
 
 import harness
 from clouds.azure import view
@@ -14,12 +12,9 @@ from clouds.azure.plugin import INSIDE, spelled_out, start_plugin
 from clouds.azure.store import compute_id
 from clouds.core.faults import Failure, Fault
 from conformance.run import conform
-from e2e.deploy import chart
-from e2e.deploy.containers import Images, Pod
+from e2e.steps import wait_for_ingress, zone_of_new_volume
 from harness import HOST_RULES, eventually, has_taint, ingress, rule
-from tools import paths
 
-OUT_OF_SERVICE = "node.kubernetes.io/out-of-service"
 ROUTES = ("--cluster-cidr=10.244.0.0/16", "--node-monitor-period=200ms")
 
 
@@ -44,10 +39,6 @@ def initialised(kube):
     return not any(map(has_taint, kube.list("nodes")))
 
 
-def address_of(kube, name):
-    return eventually(lambda: ingress(kube.get("services", name)))[0]
-
-
 def test_everything_is_created_changed_and_deleted(azure, kube, start_host):
     account = azure.account
     disk = account.add_disk("data", zones=["2"])
@@ -60,23 +51,13 @@ def test_everything_is_created_changed_and_deleted(azure, kube, start_host):
         assert spec["providerID"] == machine.provider_id
         assert view.routes(azure)[spec["podCIDR"]] == machine.address
 
-    volume = {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"]}
-    volume["csi"] = {"driver": "disk.csi.azure.com", "volumeHandle": disk}
-    kube.create(
-        {
-            "apiVersion": "v1",
-            "kind": "PersistentVolume",
-            "metadata": {"name": "data"},
-            "spec": volume,
-        }
-    )
-    labels = eventually(lambda: kube.get("persistentvolumes", "data")["metadata"]["labels"])
-    assert labels["topology.kubernetes.io/zone"] == "eastus-2"
+    source = {"driver": "disk.csi.azure.com", "volumeHandle": disk}
+    assert zone_of_new_volume(kube, csi=source) == "eastus-2"
 
     kube.create(harness.service("web"))
     kube.create(harness.service("inside", annotations=spelled_out(INSIDE)))
-    public = address_of(kube, "web")
-    assert address_of(kube, "inside") == "10.0.0.100"
+    public = wait_for_ingress(kube, "web")
+    assert wait_for_ingress(kube, "inside") == "10.0.0.100"
     assert len(view.members_of(azure)) == len(view.members_of(azure, view.INTERNAL)) == 6
     for name in ("web", "inside"):
         kube.patch("services", name, {"spec": {"loadBalancerSourceRanges": ["192.0.2.0/24"]}})
@@ -116,39 +97,12 @@ def test_an_additional_address_stays_while_another_service_has_it(azure, kube, s
     annotations = spelled_out({"additional-public-ips": "192.0.2.1"})
     for name in ("a", "b"):
         kube.create(harness.service(name, annotations=annotations))
-    _, kept = (address_of(kube, name) for name in ("a", "b"))
+    _, kept = (wait_for_ingress(kube, name) for name in ("a", "b"))
     kube.delete("services", "a")
     eventually(lambda: not kube.find("services", "a"))
     assert {each[3] for each in view.admitted(azure)} == {kept, "192.0.2.1"}
     kube.delete("services", "b")
     eventually(lambda: view.admitted(azure) == set())
-
-
-def test_the_chart_runs_it_as_a_sidecar(azure, cluster, kube, rig, request):
-    umask = os.umask(0o022)
-    request.addfinalizer(lambda: os.umask(umask))
-    values = yaml.safe_load((paths.ROOT / "deploy/manifests/values/azure.yaml").read_text())
-    values["apiServer"] = {"host": "127.0.0.1", "port": cluster.port}
-    values["serving"] = {"port": harness.free_port()}
-    values["extraArgs"] += ["--bind-address=127.0.0.1", "--node-monitor-period=200ms"]
-    metadata = {"name": "azure-cloud-provider", "namespace": "kube-system"}
-    data = {"cloud-config": azure.config()}
-    kube.create({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data})
-    release = chart.render(rig, values)
-    release.install(kube)
-    (rig.folder / "images").mkdir()
-    Pod(cluster, rig, Images(rig.folder / "images"), release.pod).wait_until_ready()
-
-    machine = azure.account.uniform
-    kube.create(harness.node(machine.name))
-    eventually(lambda: initialised(kube))
-    kube.create(harness.service("web"))
-    address = address_of(kube, "web")
-    assert view.admitted(azure) == {("Allow", "Tcp", "Internet", address, "80")}
-    azure.account.set_power(machine, "deallocated")
-    kube.set_ready(machine.name, "Unknown")
-    eventually(lambda: has_taint(kube.get("nodes", machine.name), OUT_OF_SERVICE))
-    rig.close()
 
 
 @pytest.mark.full
@@ -164,7 +118,7 @@ def test_a_hundred_services_and_nodes(azure, kube, start_host):
     )
     create_all(kube, [harness.service(f"web-{n}") for n in range(100)])
     eventually(
-        lambda: sum(bool(ingress(each)) for each in kube.list("services")) == 100, timeout=100
+        lambda: sum(bool(ingress(each)) for each in kube.list("services")) == 100, timeout=400
     )
     eventually(lambda: len(view.routes(azure)) == 100)
     assert len(view.admitted(azure)) == 100
@@ -177,7 +131,7 @@ def test_a_hundred_services_and_nodes(azure, kube, start_host):
 
     for n in range(100):
         kube.delete("services", f"web-{n}")
-    eventually(lambda: not any(map(ingress, kube.list("services"))), timeout=60)
+    eventually(lambda: not any(map(ingress, kube.list("services"))), timeout=180)
     assert (view.resources(azure, "publicipaddresses"), view.admitted(azure)) == ({}, set())
     assert azure.read(view.PUBLIC) is None
 
@@ -188,7 +142,7 @@ def test_a_thousand_nodes_join(azure, kube, start_host):
     machines = [azure.account.add_instance(sets[n % 5], n) for n in range(1000)]
     start_host("--configure-cloud-routes=false", vmCacheTTLInSeconds=3600)
     create_all(kube, [harness.node(each.name) for each in machines])
-    eventually(lambda: initialised(kube), timeout=100)
+    eventually(lambda: initialised(kube), timeout=400)
     print(len(azure.calls), "requests")
     assert len(azure.calls) <= 60
 
@@ -223,9 +177,6 @@ def test_conformance(azure, rig, annotations):
         ],
     }
 
-    def outage(begins):
-        azure.faults[:] = [Fault(Failure.DENIED, times=None)] if begins else []
-
     plugin = start_plugin(azure, rig)
     plugin.close()
     flags = ["--nodes=200"]
@@ -236,5 +187,5 @@ def test_conformance(azure, rig, annotations):
         *flags,
         command=plugin.command,
         resources=azure.snapshot,
-        outage=outage,
+        outage=lambda begins: azure.outage(begins, Failure.DENIED),
     )

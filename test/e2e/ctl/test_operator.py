@@ -8,11 +8,13 @@ import pty
 import subprocess
 import sys
 import tarfile
+from datetime import UTC, datetime
 
 import pytest
 import yaml
 
 from e2e.ctl.tool import CIDR, objects
+from e2e.leases import foreign_lease
 from e2e.scripted import answer, failed, pending
 from e2e.steps import (
     initialized_node,
@@ -23,7 +25,6 @@ from e2e.steps import (
     wait_until_initialized,
 )
 from harness import HOST_RULES, eventually, instance, node, program, rule, service
-from harness.objects import timestamp
 from harness.stubs import pb
 
 OWN_ENDPOINT = {"nonResourceURLs": ["/status", "/metrics", "/configz"], "verbs": ["get"]}
@@ -59,16 +60,6 @@ def host_pod(name, args=(), node_name="control-1"):
         "kind": "Pod",
         "metadata": {"name": name, "namespace": "kube-system", "labels": labels},
         "spec": {**spec, "containers": [container]},
-    }
-
-
-def lease(name, holder, renewed=None):
-    spec = {"holderIdentity": holder, "leaseDurationSeconds": 3600}
-    return {
-        "apiVersion": "coordination.k8s.io/v1",
-        "kind": "Lease",
-        "metadata": {"name": name, "namespace": "kube-system"},
-        "spec": {**spec, "renewTime": (renewed or timestamp()).replace("Z", ".000000Z")},
     }
 
 
@@ -140,9 +131,11 @@ def test_doctor_finds_each_mistake_and_its_yaml_mends_rbac(cluster, kube, ctl, r
     cluster.grant("short", [rule("leases", "list", "coordination.k8s.io")])
     kube.create(initialized_node("a", "local://i-a"))
     kube.create(node("metal", provider_id="metal://1"))
-    kube.create(lease("other-cloud-controller-manager", "other_1"))
-    kube.create(lease("old-cloud-controller-manager", "old_1", "2020-01-01T00:00:00Z"))
-    kube.create(lease("kube-scheduler", "scheduler_1"))
+    kube.create(foreign_lease("other-cloud-controller-manager", "other_1"))
+    kube.create(
+        foreign_lease("old-cloud-controller-manager", "old_1", datetime(2020, 1, 1, tzinfo=UTC))
+    )
+    kube.create(foreign_lease("kube-scheduler", "scheduler_1"))
     flags = ("doctor", f"--kubeconfig={user.kubeconfig}", *lab.flags)
 
     outcome = ctl(*flags, "-o", "json")
@@ -310,7 +303,7 @@ def test_from_a_laptop_it_asks_in_the_leaders_pod(cluster, kube, ctl, rig, accou
     holder = kube.get("leases", "ours", "kube-system")["spec"]["holderIdentity"]
     kube.create(host_pod("a-standby", flags, "elsewhere"))
     kube.create(host_pod("the-leader", flags, holder.split("_")[0].lower()))
-    kube.create(lease("cloud-controller-manager", "upstream_1"))
+    kube.create(foreign_lease("cloud-controller-manager", "upstream_1"))
     log = rig.folder / "kubectl.log"
     script = FAKE_KUBECTL.format(
         python=sys.executable, log=str(log), pid=host.pid, hawserctl=str(program("hawserctl"))

@@ -11,6 +11,7 @@ from e2e.ctl.tool import CIDR, messages, objects, targets
 from e2e.scripted import WRITES, answer, failed
 from e2e.steps import (
     ZONE,
+    endpoint_slice,
     initialized_node,
     join,
     names,
@@ -210,16 +211,7 @@ def test_declared_inputs_are_sent_and_nothing_is_created(kube, scripted, plan):
     sim = scripted(inputs=inputs | {"object_json": True})
     join(kube, sim, "a")
     kube.create(service("web"))
-    kube.create(
-        {
-            "apiVersion": "discovery.k8s.io/v1",
-            "kind": "EndpointSlice",
-            "metadata": {"name": "web-1", "labels": {"kubernetes.io/service-name": "web"}},
-            "addressType": "IPv4",
-            "ports": [{"name": "tcp-80", "port": 80}],
-            "endpoints": [{"addresses": ["10.244.1.5"]}],
-        }
-    )
+    kube.create(endpoint_slice("web-1", "web", {"addresses": ["10.244.1.5"]}))
 
     outcome = plan("--cloud-provider=sim", sim.flag, CIDR, "-o", "json")
 

@@ -1,5 +1,7 @@
 """`hawserctl plan` with hawser-aws, on the simulator, whose call log shows any write."""
 
+from contextlib import closing
+
 import pytest
 
 from clouds.aws import policies
@@ -12,11 +14,8 @@ from harness import eventually, node, service
 
 @pytest.fixture
 def aws():
-    simulator = Aws(policies.documented())
-    simulator.reset()
-    yield simulator
-    simulator.close()
-    assert simulator.violations == []
+    with closing(Aws(policies.documented())) as simulator, simulator.for_one_test():
+        yield simulator
 
 
 def test_a_plan_writes_nothing_and_foretells_the_hosts_writes(aws, kube, rig, plan):

@@ -27,22 +27,24 @@ def images():
 def deploy(cluster, rig, images):
     """Installs the chart with these values and runs one replica. Returns the Release and the Pod.
 
-    `cloud` is the inventory of a provider named local. Later changes to it reach the Pod. With
-    plan.only, the Pod is the plan's.
+    `cloud`, if given, is the inventory of a provider named local. Later changes to it reach the
+    Pod. With plan.only, the Pod is the plan's.
     """
 
-    def install(cloud, *, providers=None, extra_args=(), serving=None, **values):
-        values["providers"] = {"local": {"config": cloud.path.read_text()}, **(providers or {})}
+    def install(cloud=None, *, providers=None, extraArgs=(), **values):
+        local = {"local": {"config": cloud.path.read_text()}} if cloud else {}
+        values["providers"] = local | (providers or {})
         values["apiServer"] = {"host": "127.0.0.1", "port": cluster.port}
-        values["serving"] = {"port": free_port(), **(serving or {})}
+        values["serving"] = {"port": free_port()}
         values["extraArgs"] = ["--bind-address=127.0.0.1", "--node-monitor-period=200ms"]
-        values["extraArgs"] += extra_args
+        values["extraArgs"] += extraArgs
         release = chart.render(rig, values)
         release.install(cluster.kube)
         if not release.all("Deployment"):
             return release, Pod(cluster, rig, images, release.pod_of("Job"))
         pod = Pod(cluster, rig, images, release.pod)
-        cloud.path = pod.volumes["config-local"] / "cloud-config"
+        if cloud:
+            cloud.path = pod.volumes["config-local"] / "cloud-config"
         pod.wait_until_ready()
         return release, pod
 

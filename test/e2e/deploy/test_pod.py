@@ -3,6 +3,7 @@
 import pytest
 
 from e2e.deploy import main_job
+from e2e.steps import zone_of_new_volume
 from harness import ApiError, Kube, eventually, has_taint, node, service
 
 STATE = {"stateFile": "/tmp/state.json"}
@@ -72,15 +73,8 @@ def test_pod_cidrs_and_volume_labels_need_no_other_right(cluster, kube, rig, dep
     kube.create(node("node-1"))
     cidrs = eventually(lambda: kube.get("nodes", "node-1")["spec"]["podCIDRs"])
     assert cidrs == ["10.244.1.0/26", "fd00:10:244::/64"]
-    spec = {
-        "capacity": {"storage": "1Gi"},
-        "accessModes": ["ReadWriteOnce"],
-        "csi": {"driver": "example.com", "volumeHandle": "disk-1"},
-    }
-    volume = {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "data"}}
-    kube.create({**volume, "spec": spec})
-    labels = eventually(lambda: kube.get("persistentvolumes", "data")["metadata"]["labels"])
-    assert labels["topology.kubernetes.io/zone"] == "lab-a"
+    source = {"driver": "example.com", "volumeHandle": "disk-1"}
+    assert zone_of_new_volume(kube, csi=source) == "lab-a"
     assert denied_requests(cluster) == set()
 
 

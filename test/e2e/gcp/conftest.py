@@ -31,10 +31,8 @@ def documented_permissions():
 @pytest.fixture
 def gcp(gcp_simulator, documented_permissions):
     """The seeded project. The manual must list each permission that a test's calls need."""
-    gcp_simulator.reset()
-    gcp_simulator.violations.clear()
-    yield gcp_simulator
-    assert gcp_simulator.violations == []
+    with gcp_simulator.for_one_test():
+        yield gcp_simulator
     assert {permission_for(call.action) for call in gcp_simulator.calls} <= documented_permissions
 
 

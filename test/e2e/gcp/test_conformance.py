@@ -2,7 +2,7 @@
 
 import pytest
 
-from clouds.core.faults import Failure, Fault
+from clouds.core.faults import Failure
 from clouds.gcp.simulator import PROJECT, REGION, ZONES
 from conformance.run import conform
 from e2e.gcp.balancers import SUBNET, TIER, TYPE
@@ -39,9 +39,6 @@ def test_the_plugin_conforms(gcp, rig, load_balancer):
         ],
     }
 
-    def outage(begins):
-        gcp.inject(Fault(Failure.DENIED, times=None)) if begins else gcp.faults.clear()
-
     socket, config = rig.socket_path(), rig.write("gce.conf", gcp.config())
     command = [program("hawser-gcp"), f"--socket={socket}", f"--cloud-config={config}"]
     report = conform(
@@ -51,7 +48,7 @@ def test_the_plugin_conforms(gcp, rig, load_balancer):
         command=command,
         env=gcp.environment(),
         resources=gcp.snapshot,
-        outage=outage,
+        outage=lambda begins: gcp.outage(begins, Failure.DENIED),
     )
     assert len(report.named("passed")) > 130
     assert gcp.snapshot() == {}

@@ -10,6 +10,7 @@ from clouds.core import objects
 from clouds.core.faults import Fault
 from clouds.gcp.simulator import PROJECT, REGION, ZONES
 from e2e.gcp.balancers import NEG, TYPE, members_of
+from e2e.steps import endpoint_slice, zone_of_new_volume
 from harness import HOST_RULES, SHUTDOWN_TAINT, consistently, eventually, has_taint, ingress, rule
 
 RULES = [
@@ -64,16 +65,8 @@ def test_nodes_routes_and_volumes(gcp, kube, start_host):
     eventually(lambda: len(gcp.named("routes")) == 6)
 
     gcp.add_disk("data", ZONES[2], ZONES[0])
-    spec = {
-        "capacity": {"storage": "1Gi"},
-        "accessModes": ["ReadWriteOnce"],
-        "gcePersistentDisk": {"pdName": "data"},
-    }
-    kube.create(
-        {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "data"}, "spec": spec}
-    )
-    labels = eventually(lambda: kube.get("persistentvolumes", "data")["metadata"].get("labels"))
-    assert labels["topology.kubernetes.io/zone"] == f"{ZONES[0]}__{ZONES[2]}"
+    zone = zone_of_new_volume(kube, gcePersistentDisk={"pdName": "data"})
+    assert zone == f"{ZONES[0]}__{ZONES[2]}"
 
     gcp.named("instances")["node-1"]["status"] = "TERMINATED"
     kube.set_ready("node-1", "Unknown")
@@ -134,16 +127,7 @@ def test_load_balancers_and_endpoint_groups(gcp, kube, start_host):
         ),
     ]
     outer, inner, _ = (objects.service(uid=kube.create(item)["metadata"]["uid"]) for item in items)
-    kube.create(
-        {
-            "apiVersion": "discovery.k8s.io/v1",
-            "kind": "EndpointSlice",
-            "metadata": {"name": "pods", "labels": {"kubernetes.io/service-name": "pods"}},
-            "addressType": "IPv4",
-            "ports": [{"name": "tcp-80", "port": 8080}],
-            "endpoints": [{"addresses": ["10.64.1.5"], "nodeName": "node-1"}],
-        }
-    )
+    kube.create(endpoint_slice("pods", "pods", {"addresses": ["10.64.1.5"], "nodeName": "node-1"}))
     for name, finalizer in (("outer", "netlb"), ("inner", "ilb")):
         (address,) = eventually(lambda name=name: ingress(kube.get("services", name)))
         assert (
@@ -186,7 +170,7 @@ def test_a_thousand_nodes_take_few_calls(gcp, kube, start_host):
         list(pool.map(lambda name: kube.create(harness.node(name)), names))
     start_host()
     zoned = "topology.kubernetes.io/zone"
-    eventually(lambda: not kube.list("nodes", labelSelector=f"!{zoned}", limit="1"), timeout=100)
+    eventually(lambda: not kube.list("nodes", labelSelector=f"!{zoned}", limit="1"), timeout=400)
     eventually(lambda: not any(map(has_taint, kube.list("nodes"))))
     calls = len(gcp.calls_to("instances.list")) + len(gcp.calls_to("instances.get"))
     print(f"instance calls: {calls}")

@@ -2,7 +2,6 @@
 
 import pytest
 
-from clouds.core.faults import Fault
 from clouds.openstack.account import ZONE
 from clouds.openstack.rigging import GROUPS, OVN, spelled_out
 from clouds.openstack.store import REGION
@@ -38,16 +37,11 @@ def make_fixture(account):
 
 
 def check(rig, cloud, lines, *flags, resources=None):
-    def outage(on):
-        cloud.faults.clear()
-        if on:
-            cloud.inject(Fault(times=None))
-
     socket, config = rig.socket_path(), rig.write("cloud.conf", cloud.config(*lines))
     command = [program("hawser-openstack"), f"--socket={socket}", f"--cloud-config={config}"]
     fixture = make_fixture(cloud.account)
     return conform(
-        rig, fixture, socket, *flags, command=command, resources=resources, outage=outage
+        rig, fixture, socket, *flags, command=command, resources=resources, outage=cloud.outage
     )
 
 

@@ -153,26 +153,13 @@ def test_without_octavia_only_load_balancers_fail(cloud, ccm):
     assert works(ccm)
 
 
-class TlsServer(Server):
-    def __init__(self, handler, context):
-        super().__init__(handler)
-        accept = self._listener.get_request
-
-        def accept_tls():
-            connection, peer = accept()
-            return context.wrap_socket(connection, server_side=True), peer
-
-        self._listener.get_request = accept_tls
-        self.url = self.url.replace("http:", "https:")
-
-
 def test_a_private_authority_and_a_client_certificate(cloud, rig, start):
     authority = Authority(rig.folder / "pki")
     own, client = authority.issue("openstack"), authority.issue("plugin")
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=authority.certificate)
     context.load_cert_chain(own.certificate, own.key)
     context.verify_mode = ssl.CERT_REQUIRED
-    server = TlsServer(cloud._handle, context)
+    server = Server(cloud.server.handler, context)
     cloud.keystone.url = server.url
     trust, pair = (
         f"ca-file = {authority.certificate}",

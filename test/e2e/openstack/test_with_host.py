@@ -10,9 +10,8 @@ from clouds.core.faults import Failure, Fault
 from clouds.core.server import Reply
 from clouds.openstack.rigging import GROUPS, PREFIX, name_of
 from clouds.openstack.store import REGION
+from e2e.steps import ZONE, zone_of_new_volume
 from harness import HOST_RULES, eventually, has_taint, ingress, rule
-
-ZONE_LABEL = "topology.kubernetes.io/zone"
 
 
 @pytest.fixture
@@ -60,16 +59,7 @@ def test_everything_is_created_changed_and_deleted(cloud, account, kube, start_h
     eventually(lambda: len(cloud.snapshot()["routes"]) == 3)
 
     source = {"driver": "cinder.csi.openstack.org", "volumeHandle": account.volume["id"]}
-    spec = {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "csi": source}
-    kube.create(
-        {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "data"}, "spec": spec}
-    )
-    eventually(
-        lambda: (
-            kube.get("persistentvolumes", "data")["metadata"].get("labels", {}).get(ZONE_LABEL)
-            == "disks-1"
-        )
-    )
+    assert zone_of_new_volume(kube, csi=source) == "disks-1"
 
     kube.create(harness.service("web"))
     assert eventually(lambda: ingress(kube.get("services", "web"))) == ["203.0.113.1"]
@@ -168,9 +158,7 @@ def test_a_thousand_nodes_take_at_most_thirty_calls(cloud, account, kube, start_
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(kube.create, nodes))
     start_host()
-    eventually(
-        lambda: not kube.list("nodes", labelSelector=f"!{ZONE_LABEL}", limit="1"), timeout=400
-    )
+    eventually(lambda: not kube.list("nodes", labelSelector=f"!{ZONE}", limit="1"), timeout=400)
     eventually(lambda: not any(map(has_taint, kube.list("nodes"))))
     calls = [call.action for call in cloud.calls if call.service != "identity"]
     print(len(calls), "calls to Nova and Neutron:", *calls)

@@ -38,6 +38,7 @@ def test_the_log_level_changes_while_it_runs(start_serving):
 def test_json_logs_share_a_request_id_across_host_and_plugin(kube, start_serving):
     host = start_serving("--logging-format=json", "--allocate-node-cidrs")
     do_the_main_job(kube)
+    host.wait_for_log("Ensured load balancer")
     assert host.stop() == 0
 
     entries = [json.loads(line) for line in host.log.splitlines()]

@@ -16,10 +16,8 @@ def tencent_simulator():
 
 @pytest.fixture
 def cloud(tencent_simulator):
-    tencent_simulator.reset()
-    tencent_simulator.violations.clear()
-    yield tencent_simulator
-    assert tencent_simulator.violations == []
+    with tencent_simulator.for_one_test():
+        yield tencent_simulator
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import pytest
 
-from clouds.core.faults import Failure, Fault
 from clouds.tencent.account import DISK, DISK_ZONE, REGION, SUBNET
 from conformance.run import conform
 from e2e.tencent.objects import spelled_out
@@ -20,11 +19,6 @@ from harness import program
     ids=["public", "private"],
 )
 def test_it_conforms(cloud, rig, instances, annotations):
-    def outage(on):
-        cloud.faults.clear()
-        if on:
-            cloud.inject(Fault(Failure.REJECTED, times=None))
-
     stopped, terminated = cloud.account.add_instances(2)
     stopped.state, terminated.state = "STOPPED", "TERMINATING"
     disk = {"source": "csi", "driver": "com.tencent.cloud.csi.cbs"}
@@ -55,7 +49,7 @@ def test_it_conforms(cloud, rig, instances, annotations):
     }
     socket, config = rig.socket_path(), rig.write("config.json", cloud.config())
     command = [program("hawser-tencent"), f"--socket={socket}", f"--cloud-config={config}"]
-    options = {"command": command, "resources": cloud.snapshot, "outage": outage}
+    options = {"command": command, "resources": cloud.snapshot, "outage": cloud.outage}
     report = conform(rig, fixture, socket, "--skip=route.delete", **options)
     assert {"lb.leaks", "instances.outage", "volume.known"} <= report.named("passed")
 

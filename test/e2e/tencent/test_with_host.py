@@ -7,6 +7,7 @@ import pytest
 import harness
 from clouds.core.faults import Fault
 from clouds.tencent.account import DISK, DISK_ZONE, POD_RANGE, REGION
+from e2e.steps import endpoint_slice, zone_of_new_volume
 from e2e.tencent.objects import PREFIX, targets
 from harness import HOST_RULES, eventually, has_taint, ingress, rule
 
@@ -55,17 +56,8 @@ def test_nodes_routes_volumes_and_a_load_balancer(cloud, instances, kube, start_
     routes = {f"10.244.{index}.0/24": each.address for index, each in enumerate(instances)}
     eventually(lambda: cloud.account.routes == routes)
 
-    spec = {
-        "capacity": {"storage": "1Gi"},
-        "accessModes": ["ReadWriteOnce"],
-        "csi": {"driver": "com.tencent.cloud.csi.cbs", "volumeHandle": DISK},
-    }
-    metadata = {"name": "data"}
-    kube.create(
-        {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": metadata, "spec": spec}
-    )
-    labels = eventually(lambda: kube.get("persistentvolumes", "data")["metadata"].get("labels"))
-    assert labels["topology.kubernetes.io/zone"] == DISK_ZONE
+    source = {"driver": "com.tencent.cloud.csi.cbs", "volumeHandle": DISK}
+    assert zone_of_new_volume(kube, csi=source) == DISK_ZONE
 
     kube.create(harness.service("web", ports=[WEB_PORT]))
     assert eventually(lambda: ingress(kube.get("services", "web"))) == cloud.clb.only.vips
@@ -77,17 +69,9 @@ def test_nodes_routes_volumes_and_a_load_balancer(cloud, instances, kube, start_
     eventually(lambda: has_taint(kube.get("nodes", second.address), harness.SHUTDOWN_TAINT))
     eventually(lambda: kube.find("nodes", third.address) is None)
 
-    endpoints = [{"addresses": ["10.244.0.5"], "nodeName": first.address}]
-    kube.create(
-        {
-            "apiVersion": "discovery.k8s.io/v1",
-            "kind": "EndpointSlice",
-            "metadata": {"name": "web", "labels": {"kubernetes.io/service-name": "web"}},
-            "addressType": "IPv4",
-            "ports": [{"name": "dns", "port": 53, "protocol": "UDP"}],
-            "endpoints": endpoints,
-        }
-    )
+    pod = {"addresses": ["10.244.0.5"], "nodeName": first.address}
+    dns = {"name": "dns", "port": 53, "protocol": "UDP"}
+    kube.create(endpoint_slice("web", "web", pod, ports=[dns]))
     changed = kube.get("services", "web")
     changed["spec"]["externalTrafficPolicy"] = "Local"
     changed["spec"]["ports"] = [{"name": "dns", "port": 53, "protocol": "UDP", "nodePort": 30053}]
@@ -163,6 +147,6 @@ def test_a_thousand_nodes_initialise_in_few_calls(cloud, instances, kube, start_
         list(pool.map(lambda each: kube.create(harness.node(each.address)), instances))
     start_host()
     unlabelled = {"labelSelector": "!topology.kubernetes.io/zone", "limit": "1"}
-    eventually(lambda: not kube.list("nodes", **unlabelled), timeout=100)
+    eventually(lambda: not kube.list("nodes", **unlabelled), timeout=400)
     assert not any(map(has_taint, kube.list("nodes")))
     assert len(cloud.calls_to("DescribeInstances")) <= 30

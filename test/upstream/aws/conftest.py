@@ -32,10 +32,8 @@ def aws_simulator():
 
 @pytest.fixture
 def aws(aws_simulator):
-    aws_simulator.reset()
-    aws_simulator.violations.clear()
-    yield aws_simulator
-    assert not aws_simulator.violations, "\n".join(aws_simulator.violations)
+    with aws_simulator.for_one_test():
+        yield aws_simulator
 
 
 @pytest.fixture
