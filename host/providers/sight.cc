@@ -90,7 +90,7 @@ Task<> Sight::Watch() {
   while (true) {
     (co_await Confirm(executor_.Now() - period_ / 2)).IgnoreError();  // Judge() has reported it.
     SurveySoon();
-    co_await WaitAtMost(executor_, came_up_.Wait(), period_);
+    co_await came_up_.WaitFor(executor_, period_);
   }
 }
 

@@ -69,7 +69,7 @@ Task<absl::Status> Session::Invoke(Call call, std::function<bool(const std::stri
 Task<absl::Status> Session::Exchange(Call& call, const Channel::Metadata& metadata,
                                      const std::function<bool(const std::string&)>& receive) {
   if (call.writes && !accepted_ && channel_ != nullptr) {
-    co_await WaitAtMost(executor_, acceptance_.Wait(), kAcceptanceTimeout);
+    co_await acceptance_.WaitFor(executor_, kAcceptanceTimeout);
     if (!accepted_) Close(absl::UnavailableError("it does not answer HoldLeadership"));
   }
   if (channel_ == nullptr) co_return absl::UnavailableError(closed_.message());

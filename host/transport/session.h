@@ -51,8 +51,8 @@ class Session {
 
   // Whether it is serving; a plugin with no health service is. An error if it does not answer.
   Task<absl::StatusOr<bool>> CheckHealth(absl::Duration timeout);
-  // Ready when the session closes, or a call fails as if the process had gone.
-  Future<Done> WhenInDoubt() { return doubt_.Wait(); }
+  // Returns when the session closes, a call fails as if the process had gone, or `limit` is over.
+  Task<> AwaitDoubt(absl::Duration limit) { return doubt_.WaitFor(executor_, limit); }
 
   // From now on, writing calls wait for the plugin to accept a Grant().
   void RequireLeadership() { accepted_ = false; }

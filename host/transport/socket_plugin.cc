@@ -71,7 +71,7 @@ Task<absl::Status> SocketPlugin::Attend() {
 
   for (int silent = 0; session->closed().ok();) {
     const absl::Duration wait = link_.ok() ? kHealthPeriod : kHealthPeriod / 10;
-    co_await WaitAtMost(executor_, session->WhenInDoubt(), wait);
+    co_await session->AwaitDoubt(wait);
     const absl::StatusOr<bool> serving = co_await session->CheckHealth(kAnswerTimeout);
     silent = serving.ok() ? 0 : silent + 1;
     if (serving.ok()) {

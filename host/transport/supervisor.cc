@@ -126,7 +126,7 @@ std::vector<std::string> Supervisor::StopHolding() {
 Task<absl::Status> Supervisor::Start(SocketPlugin& plugin) {
   HAWSER_CO_RETURN_IF_ERROR(Spawn());
   const Subscription subscription = plugin.OnChange([life = life_] { life->changed.Notify(); });
-  co_await WaitAtMost(executor_, life_->changed.Wait(), kLongestDown);
+  co_await life_->changed.WaitFor(executor_, kLongestDown);
 
   std::vector<std::string> lines = StopHolding();
   const std::optional<ChildProcess::Exit> exit = life_->exit;
@@ -161,7 +161,7 @@ Task<> Supervisor::Supervise(SocketPlugin& plugin) {
                  {{"plugin", plugin.name()}});
         child_->Send(SIGKILL);
       }
-      co_await WaitAtMost(executor_, life->changed.Wait(), kHealthyLife);
+      co_await life->changed.WaitFor(executor_, kHealthyLife);
     }
     if (stopping_) co_return;
     if (life->exit.has_value()) {
@@ -179,7 +179,7 @@ Task<> Supervisor::Stop() {
   stopping_ = true;
   if (child_ == nullptr || life_->exit.has_value()) co_return;
   child_->Send(SIGTERM);
-  co_await WaitAtMost(executor_, life_->changed.Wait(), kExitGrace);
+  co_await life_->changed.WaitFor(executor_, kExitGrace);
 }
 
 }  // namespace hawser::host

@@ -1,6 +1,7 @@
 // Ways for one task to wait for another. For the executor's thread only.
 #pragma once
 
+#include <cstddef>
 #include <deque>
 #include <utility>
 #include <vector>
@@ -16,13 +17,33 @@ namespace hawser::host {
 // Wakes the tasks that are waiting now. It keeps no state: wait in a loop on a condition.
 class Signal {
  public:
-  Future<Done> Wait() { return waiters_.emplace_back().future(); }
+  Future<Done> Wait() {
+    const Promise<Done> woken;
+    waiters_.emplace_back(absl::InfiniteFuture(), woken);
+    return woken.future();
+  }
+  // Waits no longer than `limit`. Waits that have run out are dropped, so a loop of them on a
+  // signal that never comes takes no more memory than one.
+  Task<> WaitFor(Executor& executor, absl::Duration limit) {
+    const absl::Time now = executor.Now();
+    std::erase_if(waiters_, [now](const Waiter& waiter) { return waiter.first <= now; });
+    const Promise<Done> woken;
+    waiters_.emplace_back(now + limit, woken);
+    Timer timer(executor);
+    timer.Start(limit, [woken] { woken.Set({}); });
+    co_await woken.future();
+  }
   void Notify() {
-    for (const Promise<Done>& waiter : std::exchange(waiters_, {})) waiter.Set({});
+    for (const Waiter& waiter : std::exchange(waiters_, {})) waiter.second.Set({});
   }
 
+  // How many waits it remembers.
+  [[nodiscard]] size_t size() const { return waiters_.size(); }
+
  private:
-  std::vector<Promise<Done>> waiters_;
+  using Waiter = std::pair<absl::Time, Promise<Done>>;  // With the time at which it gives up.
+
+  std::vector<Waiter> waiters_;
 };
 
 // Values in order, for one reader.
@@ -45,7 +66,7 @@ class Mailbox {
   Signal arrived_;
 };
 
-// Waits for `future`, but no longer than `limit`.
+// Waits for `future`, but no longer than `limit`. For a Signal, use its WaitFor().
 inline Task<> WaitAtMost(Executor& executor, Future<Done> future, absl::Duration limit) {
   const Promise<Done> first;
   Timer timer(executor);

@@ -8,7 +8,7 @@ Task<absl::Status> StillClock::RunFor(absl::Duration span, absl::Time deadline) 
     if (queue_.next() <= now_) {
       queue_.TakeNext()();
     } else if (awaited_ > 0) {
-      co_await WaitAtMost(real_, answered_.Wait(), deadline - real_.Now());
+      co_await answered_.WaitFor(real_, deadline - real_.Now());
       co_await Sleep(real_, absl::ZeroDuration());  // Out of the task that brought the answer.
     } else if (queue_.next() <= end) {
       now_ = queue_.next();

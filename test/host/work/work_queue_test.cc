@@ -9,6 +9,7 @@
 #include "gmock/gmock.h"
 
 #include "host/work/permits.h"
+#include "host/work/waiting.h"
 #include "test/support/fake_executor.h"
 
 namespace hawser::host {
@@ -131,6 +132,27 @@ TEST(SemaphoreTest, GrantsInOrderAndSurvivesAbandonedWaiters) {
   EXPECT_THAT(order, ElementsAre(0, 1, 3, 4));
   executor.RunFor(absl::Seconds(1));
   EXPECT_THAT(order, ElementsAre(0, 1, 3, 4, 5));
+}
+
+Task<> CountWakes(FakeExecutor& executor, Signal& signal, int& wakes) {
+  while (true) {
+    co_await signal.WaitFor(executor, absl::Seconds(1));
+    ++wakes;
+  }
+}
+
+TEST(SignalTest, ForgetsWaitsThatHaveRunOut) {
+  FakeExecutor executor;
+  Signal signal;
+  int wakes = 0;
+  TaskGroup tasks;
+  tasks.Spawn(CountWakes(executor, signal, wakes));
+  executor.RunFor(absl::Milliseconds(100'500));
+  EXPECT_EQ(wakes, 100);
+  EXPECT_EQ(signal.size(), 1U);
+  signal.Notify();
+  executor.RunUntilIdle();
+  EXPECT_EQ(wakes, 101);
 }
 
 }  // namespace
