@@ -159,6 +159,15 @@ TEST_F(RoutesTest, APluginsBadMetricsCostOnlyItsOwn) {
                     HasSubstr("\nprocess_resident_memory_bytes ")));
 }
 
+TEST_F(RoutesTest, TheSettingsShowWhatHoldsBackRepairsOrEvictsPods) {
+  options.controllers.drift_report_only = true;
+  options.controllers.taint_out_of_service = true;
+  Restart();
+  EXPECT_THAT(Get("good", "/configz").body, AllOf(HasSubstr(R"("DriftReportOnly":true)"),
+                                                  HasSubstr(R"("TaintOutOfService":true)"),
+                                                  HasSubstr(R"("PluginDownGrace":"30s")")));
+}
+
 TEST_F(RoutesTest, WithoutProfilingTheLogLevelIsNotServed) {
   options.serving.profiling = false;
   Restart();
