@@ -196,14 +196,15 @@ Task<absl::StatusOr<Response>> SocketPlugin::Unary(Session::Call call) {
 Task<> SocketPlugin::Ensure(Session::Call call, std::shared_ptr<EnsureStream> stream) {
   absl::Status status = Admit(call);
   if (const SessionPtr session = session_; status.ok()) {
-    ++writes_;
+    const int writes = call.writes ? 1 : 0;
+    writes_ += writes;
     status = co_await session->Invoke(std::move(call), [&stream](const std::string& bytes) {
       pb::EnsureLoadBalancersResponse response;
       if (!response.ParseFromString(bytes)) return false;
       stream->Push(std::move(response));
       return true;
     });
-    --writes_;
+    writes_ -= writes;
   }
   stream->Push(std::move(status));
 }
