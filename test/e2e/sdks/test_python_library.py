@@ -9,7 +9,7 @@ import pytest
 
 import hawser_sdk as sdk
 from e2e.sdks.support import SDK
-from hawser_sdk import pb
+from hawser_sdk import _text, pb
 from tools import paths
 
 ANNOTATION = "service.beta.kubernetes.io/load-balancer-source-ranges"
@@ -130,3 +130,23 @@ def test_a_repeated_event_and_a_failed_write_are_not_collected():
     with pytest.raises(ZeroDivisionError):
         context.apply(pb.Change(name="never"), lambda: 1 / 0)
     assert context.collected() == pb.Result(events=[pb.Event(reason="Noted", message="once")])
+
+
+@pytest.fixture
+def no_secrets(monkeypatch):
+    monkeypatch.setattr(_text, "_secrets", {})
+    monkeypatch.setattr(_text, "_spellings", frozenset())
+
+
+def test_renewed_tokens_do_not_push_out_the_password(no_secrets):
+    sdk.register_secret("the-password")
+    for number in range(400):
+        sdk.register_secret(f"token-{number:03d}")
+    text = _text.redact("the-password token-100 token-399")
+    assert text == "[redacted] token-100 [redacted]"
+
+
+@pytest.mark.parametrize("spelling", ["a%2Bb%20%22c%22%2F", "a%2Bb+%22c%22%2F", r"a+b \"c\"/"])
+def test_an_encoded_secret_is_redacted(no_secrets, spelling):
+    sdk.register_secret('a+b "c"/')
+    assert _text.redact(f"key={spelling}&") == "key=[redacted]&"

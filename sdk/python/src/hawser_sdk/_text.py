@@ -1,30 +1,55 @@
 """Makes text fit to leave the process."""
 
+import json
 import threading
+import urllib.parse
 
 _SHORTEST_SECRET = 6
-_SECRETS_KEPT = 256
+# The first come from the config, and are in use for as long as the process runs. Most later ones
+# are tokens, which expire.
+_FIRST_SECRETS_KEPT = 64
+_LATEST_SECRETS_KEPT = 256
 
 _lock = threading.Lock()
-_secrets: tuple[str, ...] = ()  # Replaced whole, so that readers need no lock.
+_secrets: dict[str, set[str]] = {}  # Each with its spellings, the oldest first. Guarded by _lock.
+_spellings: frozenset[str] = frozenset()  # Replaced whole, so that readers need no lock.
+
+
+def _spellings_of(secret: str) -> set[str]:
+    """An exception repeats a secret as it was sent, or as Python quotes it."""
+    in_url = urllib.parse.quote(secret, safe="", errors="replace")
+    return {
+        secret,
+        in_url,
+        in_url.replace("%20", "+"),
+        json.dumps(secret)[1:-1],
+        repr(secret)[1:-1],
+    }
 
 
 def register_secret(secret: str) -> None:
     """Keeps a value out of logs, results and --check-config. Call it wherever one is read.
 
-    It is a safety net, and no licence to put a secret in a message. Values under six characters are
-    ignored, and only the 256 most recently registered are kept.
+    It is also found where it is encoded as in a URL or in quotes. This is a safety net, and no
+    licence to put a secret in a message. Values under six characters are ignored, and only the
+    first 64 and the 256 most recently registered are kept.
     """
-    global _secrets  # noqa: PLW0603
-    if len(secret) >= _SHORTEST_SECRET:
-        with _lock:
-            _secrets = (*(other for other in _secrets if other != secret), secret)[-_SECRETS_KEPT:]
+    global _spellings  # noqa: PLW0603
+    if len(secret) < _SHORTEST_SECRET:
+        return
+    with _lock:
+        if secret in list(_secrets)[:_FIRST_SECRETS_KEPT]:
+            return
+        _secrets[secret] = _secrets.pop(secret, None) or _spellings_of(secret)
+        if len(_secrets) > _FIRST_SECRETS_KEPT + _LATEST_SECRETS_KEPT:
+            del _secrets[list(_secrets)[_FIRST_SECRETS_KEPT]]
+        _spellings = frozenset(each for known in _secrets.values() for each in known)
 
 
 def redact(text: str) -> str:
     # All are found before any is replaced, so that one secret inside another leaves no remnant.
     found = []
-    for secret in _secrets:
+    for secret in _spellings:
         start = -1
         while (start := text.find(secret, start + 1)) >= 0:
             found.append((start, start + len(secret)))
