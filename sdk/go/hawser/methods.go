@@ -323,7 +323,7 @@ func (m *methods) GetMetrics(context.Context, *pb.GetMetricsRequest) (*pb.GetMet
 	if err != nil {
 		return nil, statusOf(err)
 	}
-	return &pb.GetMetricsResponse{Text: validText(text)}, nil
+	return &pb.GetMetricsResponse{Text: validText(redact(text))}, nil
 }
 
 func (m *methods) HoldLeadership(stream grpc.BidiStreamingServer[pb.HoldLeadershipRequest, pb.HoldLeadershipResponse]) error {

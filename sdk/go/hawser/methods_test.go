@@ -251,6 +251,29 @@ func TestTextLeavesValidAndWithoutSecrets(t *testing.T) {
 	equal(t, strings.Contains(err.Error(), "hunter2"), false)
 }
 
+func TestRenewedTokensDoNotPushOutThePassword(t *testing.T) {
+	RegisterSecret("the-password")
+	for i := range 400 {
+		RegisterSecret(fmt.Sprintf("token-%03d", i))
+	}
+	equal(t, redact("the-password token-100 token-399"), "[redacted] token-100 [redacted]")
+}
+
+func TestAnEncodedSecretIsRedacted(t *testing.T) {
+	RegisterSecret(`a+b "c"/`)
+	for _, spelling := range []string{"a%2Bb%20%22c%22%2F", "a%2Bb+%22c%22%2F", `a+b \"c\"/`} {
+		equal(t, redact("key="+spelling+"&"), "key=[redacted]&")
+	}
+}
+
+func TestMetricsLeaveWithoutSecrets(t *testing.T) {
+	RegisterSecret("hunter2")
+	plugin := scripted(succeed).plugin()
+	plugin.Metrics = func() (string, error) { return `errors{url="hunter2"} 1`, nil }
+	got := must(serve(t, plugin).GetMetrics(t.Context(), &pb.GetMetricsRequest{}))
+	equal(t, got.Text, `errors{url="[redacted]"} 1`)
+}
+
 func TestALongStatusFitsInTheHostsHeaders(t *testing.T) {
 	s := serve(t, scripted(func(context.Context, string) error {
 		return Denied(errors.New(strings.Repeat("é", maxMessageBytes)))

@@ -1,7 +1,9 @@
 package hawser
 
 import (
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -14,7 +16,10 @@ const (
 	// A status travels in a header, percent-encoded, and the host refuses headers beyond 8 KiB.
 	maxStatusBytes = 2000
 	minSecretBytes = 6
-	maxSecrets     = 256
+	// The first come from the config, and are in use for as long as the process runs. Most later
+	// ones are tokens, which expire.
+	firstSecretsKept  = 64
+	latestSecretsKept = 256
 )
 
 var secrets struct {
@@ -23,19 +28,35 @@ var secrets struct {
 	replacer *strings.Replacer
 }
 
-// RegisterSecret keeps a value out of logs, messages, changes and --check-config. It is a safety
-// net, and no licence to print one. Values under six bytes are ignored, and the latest 256 are kept.
+// spellings lists the forms in which an error may repeat a secret.
+func spellings(secret string) []string {
+	inForm, quoted := url.QueryEscape(secret), strconv.Quote(secret)
+	return amend(nil, []string{secret, inForm, strings.ReplaceAll(inForm, "+", "%20"), quoted[1 : len(quoted)-1]}, nil)
+}
+
+// RegisterSecret keeps a value out of logs, messages, changes, metrics and --check-config, also where
+// it is encoded as in a URL or in quotes. It is a safety net, and no licence to print one. Values
+// under six bytes are ignored, and only the first 64 and the latest 256 are kept.
 func RegisterSecret(secret string) {
 	if len(secret) < minSecretBytes {
 		return
 	}
 	secrets.Lock()
 	defer secrets.Unlock()
-	values := append(amend(secrets.values, nil, []string{secret}), secret)
-	secrets.values = values[max(0, len(values)-maxSecrets):]
+	if known := slices.Index(secrets.values, secret); known >= 0 && known < firstSecretsKept {
+		return
+	}
+	secrets.values = append(amend(secrets.values, nil, []string{secret}), secret)
+	if len(secrets.values) > firstSecretsKept+latestSecretsKept {
+		secrets.values = slices.Delete(secrets.values, firstSecretsKept, firstSecretsKept+1)
+	}
+	var all, pairs []string
+	for _, value := range secrets.values {
+		all = append(all, spellings(value)...)
+	}
 	// The longest first, or a secret that starts with another would keep its end.
-	var pairs []string
-	for _, value := range slices.SortedFunc(slices.Values(secrets.values), func(a, b string) int { return len(b) - len(a) }) {
+	slices.SortFunc(all, func(a, b string) int { return len(b) - len(a) })
+	for _, value := range all {
 		pairs = append(pairs, value, "[redacted]")
 	}
 	secrets.replacer = strings.NewReplacer(pairs...)
