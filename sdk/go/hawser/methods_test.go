@@ -292,6 +292,7 @@ func TestSourceRanges(t *testing.T) {
 		"[0.0.0.0/0] <nil>":                {Annotations: annotated(" ")},
 		"[0.0.0.0/0 ::/0] <nil>":           {IpFamilies: []string{"IPv6"}},
 		"[10.0.0.0/8 192.0.2.0/24] <nil>":  {Annotations: annotated(" 192.0.2.7/24 , 10.0.0.0/8,10.0.0.0/8")},
+		"[10.0.100.0/24] <nil>":            {Annotations: annotated("010.000.100.00/24")},
 		"[198.51.100.0/24] <nil>":          {LoadBalancerSourceRanges: []string{"198.51.100.0/24"}, Annotations: annotated("x")},
 		"[] spec.loadBalancerSourceRanges": {LoadBalancerSourceRanges: []string{"10.0.0.1"}},
 		"[] annotation service.beta":       {Annotations: annotated("10.0.0.0/8,")},

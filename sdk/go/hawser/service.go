@@ -3,6 +3,7 @@ package hawser
 import (
 	"fmt"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +11,9 @@ import (
 )
 
 const sourceRangesAnnotation = "service.beta.kubernetes.io/load-balancer-source-ranges"
+
+// To Kubernetes, an IPv4 octet with leading zeros is decimal. netip refuses one.
+var leadingZeros = regexp.MustCompile(`(^|\.)0+(\d)`)
 
 // ServiceName returns "namespace/name".
 func ServiceName(service *pb.Service) string {
@@ -37,7 +41,7 @@ func SourceRanges(service *pb.Service) ([]netip.Prefix, error) {
 	}
 	var ranges []netip.Prefix
 	for _, entry := range entries {
-		prefix, err := netip.ParsePrefix(strings.TrimSpace(entry))
+		prefix, err := netip.ParsePrefix(leadingZeros.ReplaceAllString(strings.TrimSpace(entry), "${1}${2}"))
 		if err != nil {
 			return nil, InvalidInput(fmt.Errorf("%s: %.100q is not a range such as 10.0.0.0/24", where, entry))
 		}
