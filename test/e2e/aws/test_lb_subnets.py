@@ -76,6 +76,14 @@ def test_with_no_candidate_the_providers_own_subnet_serves(aws, account, plugin)
     assert chosen(aws, plugin, {"internal": "true"}) == {account.private_subnets[0]}
 
 
+def test_an_empty_listing_takes_no_target_or_rule_away(aws, account, plugin, kind):
+    web = kind.service(external_traffic_policy="Local")
+    plugin.ensure(web, account.nodes)
+    aws.compute.describe_subnets = lambda _: {"Subnets": []}
+    with no_writes(aws):
+        assert "lists no subnet" in plugin.ensure_once(web, account.nodes).result.message
+
+
 @pytest.mark.parametrize(
     ("kind", "subnets", "named"),
     [

@@ -107,6 +107,10 @@ absl::StatusOr<std::vector<Subnet>> Ec2Api::Subnets(const Context& context) cons
         subnets.push_back({item.Text("subnetId"), item.Text("availabilityZone"),
                            item.Text("cidrBlock"), tags, cluster_.tags.InCluster(tags)});
       }));
+  // Taken at its word, this would put every Pod outside the VPC and close the health checks' rules.
+  if (subnets.empty()) {
+    return absl::UnavailableError(absl::StrCat("EC2 lists no subnet in ", cluster_.vpc_id));
+  }
   return subnets;
 }
 
