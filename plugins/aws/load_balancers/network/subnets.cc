@@ -11,6 +11,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 
+#include "hawser/base/text.h"
+
 namespace hawser::aws::lb {
 namespace {
 
@@ -82,11 +84,12 @@ absl::StatusOr<std::vector<std::string>> ResolveSubnets(const std::vector<Subnet
       if (SubnetMatches(subnet, entry)) matches.push_back(subnet.id);
     }
     if (matches.empty()) {
-      return absl::InvalidArgumentError(absl::StrCat("the VPC has no subnet \"", entry, "\""));
+      return absl::InvalidArgumentError(
+          absl::StrCat("the VPC has no subnet ", QuotedExcerpt(entry)));
     }
     if (matches.size() > 1) {
-      return absl::InvalidArgumentError(absl::StrCat("several subnets are named \"", entry,
-                                                     "\": ", absl::StrJoin(matches, ", ")));
+      return absl::InvalidArgumentError(absl::StrCat(
+          "several subnets are named ", QuotedExcerpt(entry), ": ", absl::StrJoin(matches, ", ")));
     }
     if (std::find(ids.begin(), ids.end(), matches[0]) != ids.end()) {
       return absl::InvalidArgumentError(absl::StrCat(matches[0], " is named twice"));

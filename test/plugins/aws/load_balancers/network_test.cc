@@ -42,6 +42,7 @@ TEST(SubnetsTest, TheAnnotationKeepsItsOrderAndMustBeExact) {
   EXPECT_THAT(ResolveSubnets(subnets, {"twin"}), FailsWith("subnet-2, subnet-3"));
   EXPECT_THAT(ResolveSubnets(subnets, {"one", "subnet-1"}), FailsWith("twice"));
   EXPECT_THAT(ResolveSubnets(subnets, {"none"}), FailsWith("no subnet \"none\""));
+  EXPECT_THAT(ResolveSubnets(subnets, {"a\nb"}), FailsWith("no subnet \"a\\nb\""));
 }
 
 TEST(BackendsTest, InstancesInDoubtStayWhereTheyAreAndKeepTheirRules) {
