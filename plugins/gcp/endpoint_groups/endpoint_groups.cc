@@ -272,8 +272,15 @@ absl::Status Ensure(const Cluster& cluster, const std::string& cluster_id,
   HomeSubnet home;
   if (!names->empty()) {
     HAWSER_ASSIGN_OR_RETURN(home, cluster.Home(context));
+    StringSet missing;
     for (const auto& [node, found] : instances) {
       if (!found.ok() && !absl::IsInvalidArgument(found.status())) return found.status();
+      if (!found.ok() || !found->has_value()) missing.insert(node);
+    }
+    // More likely a wrong answer than a cluster that has vanished, so the endpoints stay.
+    if (!missing.empty() && missing.size() == instances.size()) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          "no Node has an instance in project ", cluster.project, ": ", cloud::FirstFew(missing)));
     }
   }
   const Json owner = Owner(cluster_id, service);

@@ -6,7 +6,7 @@ import pytest
 
 from clouds.core import objects
 from clouds.core.checks import check_dry_run, check_settled, no_writes
-from clouds.gcp.simulator import ZONES
+from clouds.gcp.simulator import PROJECT, ZONES
 from e2e.gcp.balancers import NEG, assert_serves, web
 
 STATUS = "cloud.google.com/neg-status"
@@ -90,6 +90,14 @@ def test_a_pod_behind_a_route_is_named(gcp, plugin):
     pods = [pod(0, 5), objects.endpoint("10.244.0.5", node_name="node-0")]
     assert "10.244.0.5" in plugin.ensure(grouped(endpoints=pods), gcp.nodes).warnings[0]
     assert addresses(gcp)[ZONES[0]] == ["10.64.0.5:8080"]
+
+
+def test_endpoints_stay_while_no_node_has_an_instance(gcp, plugin):
+    service = grouped(endpoints=[pod(0, 5)])
+    plugin.ensure(service, gcp.nodes)
+    unlisted = objects.node("node-0", f"gce://{PROJECT}/{ZONES[0]}/gone")
+    with no_writes(gcp):
+        assert "no Node has an instance" in plugin.ensure_once(service, [unlisted]).result.message
 
 
 def test_anothers_group_is_never_touched(gcp, plugin):
