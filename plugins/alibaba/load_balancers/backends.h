@@ -38,7 +38,8 @@ Backends SelectBackends(const Spec& spec, const Observed& observed, const pb::Se
                         const Nodes& nodes);
 
 // Finds the Pods' interfaces, and drops the new Nodes whose instances are gone: the cloud would
-// refuse their whole batch. `instances` lets the Services of one call share that look-up.
+// refuse their whole batch. It fails if that leaves a group with nobody. `instances` lets the
+// Services of one call share that look-up.
 absl::Status ResolveBackends(const Cluster& cluster, const sdk::CallContext& context,
                              const Spec& spec, const Observed& observed,
                              cloud::SharedCache<StringSet>& instances, Backends& backends);

@@ -151,6 +151,14 @@ def test_a_full_group_and_a_gone_instance_hold_nothing_up(cloud, plugin, nodes, 
     assert list(weights(cloud)) == ["i-000002:30080"]
 
 
+def test_a_listener_does_not_move_while_ecs_lists_no_backend(cloud, plugin, nodes, kind):
+    plugin.ensure(kind.service(), nodes)
+    cloud.account.instances.clear()
+    with no_writes(cloud):
+        answer = plugin.ensure_once(kind.service(ports=[port(80, 31000)]), nodes)
+    assert "ECS lists none" in answer.result.message
+
+
 @REUSABLE
 def test_a_reused_one_is_never_deleted_and_keeps_its_listeners(cloud, plugin, nodes, kind):
     name, _ = users_balancer(cloud, kind)
