@@ -168,7 +168,7 @@ std::vector<cloud::Annotation> Rows() {
       {"external-ip-type", one_of("eip"), "", "CLB: put its elastic IPs in the status"},
       {"hostname", text, "", "CLB: put only this name in the status"},
       {"zone-maps", list("ZONE:VSWITCH[:IP[:EIP]]"), "", "NLB, ALB: needed to create one"},
-      {"security-group-ids", ids, "", "NLB: an empty value leaves them all"},
+      {"security-group-ids", ids, "", "NLB: an empty value takes it out of all"},
       {"bandwidth-package-id", id, "", "NLB: an empty value detaches it"},
       {"ipv6-address-type", one_of("internet intranet"), "", "Dual-stack NLB"},
       {"cross-zone-enabled", on_off, "", "NLB"},
