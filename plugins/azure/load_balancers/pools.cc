@@ -126,8 +126,8 @@ absl::Status SyncByAddress(Round& round, Job& job, const Pool& pool,
     if (round.config.migrate_pools_by_api) {
       return absl::FailedPreconditionError(
           "the pool still has interfaces as members, and enableMigrateToIPBasedBackendPoolAPI is "
-          "not "
-          "supported; migrate it with Azure's tools, or unset that key and accept an interruption");
+          "not supported; migrate it with Azure's tools, or unset that key and accept an "
+          "interruption");
     }
     HAWSER_RETURN_IF_ERROR(DetachMembers(round, job, {pool}));
   }
