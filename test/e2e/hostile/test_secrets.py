@@ -38,7 +38,8 @@ def echoes(request, secrets):
 
 def leaks(text, secrets):
     """The starts and ends of secrets that are in the text."""
-    pieces = {"eyJ"}
+    # A signed token starts with "eyJ", but so few letters also turn up in a span's random ids.
+    pieces = set(re.findall(r"eyJ[\w-]{7}", text))
     for secret in secrets:
         secret = re.sub("-----[A-Z ]+-----", "", secret).strip()
         pieces |= {secret[:7], secret[-12:], quote(secret, safe="")[-12:]}
