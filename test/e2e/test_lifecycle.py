@@ -156,6 +156,8 @@ def test_with_no_witness_an_instance_once_found_must_be_missed_for_the_grace(kub
     sim.on_instance["last"] = in_turn(pb.Instance(state=pb.INSTANCE_STATE_NOT_FOUND))
     sim.wait_for_checks("last", count=3)
     lost_at = time.time()
+    # The host counts from when it asked, so the check that is under way must still find it.
+    sim.wait_for_checks("last", count=2)
     del sim.instances["last"]
     wait_until_gone(kube, "nodes", "last")
 

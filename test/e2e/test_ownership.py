@@ -54,7 +54,9 @@ def test_foreign_nodes_are_never_changed_deleted_routed_or_made_backends(kube, s
     wait_until_gone(kube, "nodes", "canary")
     serve(kube, "web")
 
-    assert sim.backends("web") == ["ours"]
+    # The host may see the Service before it sees the canary go.
+    wait_for_backends(sim, "web", ["ours"])
+    assert {name for call in sim.ensures("web") for name in call.backends} <= {"ours", "canary"}
     wait_for_routes(sim, theirs | {cidr(9): "ours"})
     assert versions(kube, "nodes", *before) == before
     assert sim.lookups("other-cloud") == sim.lookups("opted-out") == []

@@ -64,6 +64,8 @@ def test_tcp_and_udp_flow_through_a_load_balancer_until_it_is_deleted(kube, rig,
     wait_until_gone(kube, "services", "web")
     assert web["metadata"]["uid"] not in inventory.state_file.read_text()
     eventually(lambda: not is_listening(ip, tcp))
+    # Events are posted side by side, so they may land in either order.
+    wait_for_event(kube, "web", "DeletingLoadBalancer")
     wait_for_event(kube, "web", "DeletedLoadBalancer")
     seen = kube.events("web")
     assert {(event["type"], event["reason"], event["message"]) for event in seen} == {
