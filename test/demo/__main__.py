@@ -5,6 +5,7 @@ import contextlib
 import shlex
 import signal
 import sys
+import time
 
 from demo.screen import Screen
 from demo.story import Story
@@ -13,14 +14,15 @@ from harness.process import ExitedError
 
 
 def _keep_running(cluster: ControlPlane, story: Story, screen: Screen) -> None:
-    screen.finish("It is still running, until you press Ctrl-C. In another terminal:")
-    screen.say(f"export KUBECONFIG={cluster.admin.kubeconfig}")
-    screen.say(f"{shlex.quote(str(cluster.programs['kubectl']))} get nodes -o wide")
-    screen.say(f"tail -f {story.host.log_path}")
-    screen.say(f"$EDITOR {story.inventory.path}   # the cloud's instances")
     with contextlib.suppress(KeyboardInterrupt):
+        screen.finish("It is still running, until you press Ctrl-C. In another terminal:")
+        screen.say(f"export KUBECONFIG={cluster.admin.kubeconfig}")
+        screen.say(f"{shlex.quote(str(cluster.programs['kubectl']))} get nodes -o wide")
+        screen.say(f"tail -f {story.host.log_path}")
+        screen.say(f"$EDITOR {story.inventory.path}   # the cloud's instances")
+        # Not signal.pause(), which sleeps on if the signal comes just before it.
         while True:
-            signal.pause()
+            time.sleep(1)
 
 
 def _run(screen: Screen, keep: bool) -> int:
