@@ -48,16 +48,13 @@ absl::StatusOr<std::optional<Balancer>> Observer::WithId(const std::string& id) 
 }
 
 absl::StatusOr<std::vector<Balancer>> Observer::Named() {
-  const auto is_uid_tag = [](const std::string& tag) {
-    return absl::StartsWith(tag, kUidTagPrefix);
-  };
   std::vector<Balancer> found;
   for (const std::string& name : {spec_.names.balancer, spec_.names.legacy}) {
     HAWSER_ASSIGN_OR_RETURN(Client::Items items, client_.ListNamed(context_, Balancers(), name));
     for (Item& item : items) {
       Balancer balancer = Balancer::Of(std::move(item), spec_.names);
       if (balancer.status() == "DELETED") continue;
-      if (balancer.created_here || absl::c_none_of(balancer.item["tags"].Texts(), is_uid_tag)) {
+      if (!balancer.created_elsewhere) {
         found.push_back(std::move(balancer));
       } else if (balancer.status() != "PENDING_DELETE") {
         context_.AddWarning(

@@ -41,11 +41,18 @@ Features Features::Of(int minor, bool ovn) {
 
 Balancer Balancer::Of(Item item, const Names& names) {
   const std::string name = item.name();
-  // Namespaces and Services have no "_" in their names, so only the cluster's part can differ.
-  const bool of_this_service =
-      absl::StartsWith(name, kServicePrefix) && absl::EndsWith(name, names.suffix);
+  const std::vector<std::string> tags = item["tags"].Texts();
+  const bool created_here = absl::c_linear_search(tags, names.uid_tag);
+  const bool created_elsewhere = !created_here && absl::c_any_of(tags, [](const std::string& tag) {
+    return absl::StartsWith(tag, kUidTagPrefix);
+  });
+  // Namespaces and Services have no "_" in their names, so only the cluster's part can differ. A
+  // cluster that is renamed keeps its UIDs; a manifest that is copied to another one does not.
+  const bool of_this_service = !created_elsewhere && absl::StartsWith(name, kServicePrefix) &&
+                               absl::EndsWith(name, names.suffix);
   Balancer balancer = {.owner = of_this_service || name == names.balancer || name == names.legacy,
-                       .created_here = absl::c_linear_search(item["tags"].Texts(), names.uid_tag),
+                       .created_here = created_here,
+                       .created_elsewhere = created_elsewhere,
                        .own_tags = {names.balancer}};
   if (of_this_service) balancer.own_tags.insert(name);
   balancer.item = std::move(item);

@@ -36,6 +36,8 @@ struct Balancer {
   bool owner = false;
   // This plugin made it, for this very Service.
   bool created_here = false;
+  // Its tag names another Service's UID.
+  bool created_elsewhere = false;
   // The Service's tag. Under an earlier --cluster-name, the one of that time too.
   cloud::StringSet own_tags;
 

@@ -190,6 +190,18 @@ def test_only_the_owner_follows_a_new_cluster_name(cloud, start):
     assert ccm.balancer()["tags"] == [name_of("api"), name_of()]
 
 
+def test_a_manifest_copied_from_another_cluster_takes_nothing_over(cloud, start):
+    web = service()
+    build(cloud, web, [MONITOR], cluster="first")
+    (balancer,) = cloud.store.all("loadbalancer")
+    balancer["tags"].append("hawser_uid_in-the-first-cluster")
+    ccm, before = start(MONITOR), cloud.snapshot()
+    with no_writes(cloud):
+        ccm.failure(web)
+        ccm.delete(web)
+    assert cloud.snapshot() == before
+
+
 def test_routes(cloud, account, ccm):
     machine, cidr = account.machines[0], "10.244.1.0/24"
     account.router["routes"].append({"destination": cidr, "nexthop": machine.addresses[0]})
