@@ -71,6 +71,7 @@ class ListenerDiff {
             {{spec_.dialect().listener_description, spec_.Name(wanted.port, wanted.protocol)}})) {}
 
   void Run(const Listener* actual) {
+    if (actual == nullptr && StaysPublic()) return;
     plan_.default_lane = SlotOf(wanted_);
     if (actual == nullptr) {
       Create();
@@ -87,6 +88,13 @@ class ListenerDiff {
   }
 
  private:
+  // The change of address type is refused, and a port that is meant to be private must not open.
+  [[nodiscard]] bool StaysPublic() const {
+    return spec_.kind != Kind::kNetwork && spec_.settings.Is("AddressType", "intranet") &&
+           facts_.observed.balancer.has_value() &&
+           facts_.observed.balancer->fields.Is("AddressType", "internet");
+  }
+
   [[nodiscard]] std::string ClassicAction(const char* verb, const char* ending) const {
     return absl::StrCat(verb, "LoadBalancer", absl::AsciiStrToUpper(wanted_.protocol), ending);
   }

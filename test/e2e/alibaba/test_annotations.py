@@ -343,6 +343,15 @@ def test_a_fixed_setting_is_applied_at_creation_only(
     assert list(weights(cloud)) == ["i-000001:30080"]
 
 
+def test_no_port_opens_on_a_public_load_balancer_that_should_be_private(cloud, plugin, nodes):
+    plugin.ensure(CLB.service(), nodes)
+    private = CLB.service({"address-type": "intranet"})
+    private.ports.add(name="admin", protocol="TCP", port=9000, node_port=30900)
+    opened = len(cloud.calls_to("CreateLoadBalancerTCPListener"))
+    assert "cannot change" in plugin.ensure_once(private, nodes).result.message
+    assert len(cloud.calls_to("CreateLoadBalancerTCPListener")) == opened == 1
+
+
 def test_vswitches(cloud, start_plugin, nodes):
     plugin = start_plugin(config=cloud.config(vswitchid=None))
     for annotations, full, expected in (
