@@ -51,6 +51,15 @@ bool UserSaysYes() {
   return word == "y" || word == "yes";
 }
 
+absl::Status Confirm(const Lab& lab, absl::string_view otherwise) {
+  if (lab.options().yes) return absl::OkStatus();
+  if (isatty(STDIN_FILENO) == 0) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(otherwise, ": there is no terminal to ask on, so pass --yes to go ahead"));
+  }
+  return UserSaysYes() ? absl::OkStatus() : absl::CancelledError(otherwise);
+}
+
 }  // namespace
 
 absl::Status AskConsent(const Lab& lab, const Cases& cases) {
@@ -61,12 +70,14 @@ absl::Status AskConsent(const Lab& lab, const Cases& cases) {
             << created << "That may cost money. It deletes them again, also after Ctrl-C.\n"
             << "If it is killed, run it again with --clean-up=" << lab.run_id() << ".\n"
             << std::flush;
-  if (lab.options().yes) return absl::OkStatus();
-  if (isatty(STDIN_FILENO) == 0) {
-    return absl::FailedPreconditionError(
-        "nothing was created: there is no terminal to ask on, so pass --yes to go ahead");
-  }
-  return UserSaysYes() ? absl::OkStatus() : absl::CancelledError("nothing was created");
+  return Confirm(lab, "nothing was created");
+}
+
+absl::Status AskToDeleteRoutes(const Lab& lab) {
+  std::cout << "This deletes every route to " << absl::StrJoin(lab.fixture().AllRouteCidrs(), ", ")
+            << ", whoever made it.\n"
+            << std::flush;
+  return Confirm(lab, "nothing was deleted");
 }
 
 }  // namespace hawser::conformance

@@ -168,6 +168,7 @@ absl::Status CleanUpEarlierRun(Lab& lab, Report& report) {
     for (const pb::Service& service : services) lab.findings().services[service.uid()] = service;
   }
   lab.findings().routes_made = Lacks(lab, kRoutes).empty();
+  if (lab.findings().routes_made) HAWSER_RETURN_IF_ERROR(AskToDeleteRoutes(lab));
   report.left_behind = CleanUp(lab, Scope::kWholeRun);
   return absl::OkStatus();
 }

@@ -100,6 +100,11 @@ def test_the_notice_comes_first_and_is_true(rig, cloud):
     assert "routes to 10.244.1.0/24, 10.244.2.0/24, fd00:1::/64" in refused.output
     assert "pass --yes" in refused.output
 
+    with started(rig, cloud.fixture, cloud.socket, "--clean-up=abcdef") as run:
+        unasked = run.wait()
+    assert unasked.code == 2
+    assert "deletes every route to 10.244.1.0/24" in unasked.output
+
     conform(rig, cloud.fixture, cloud.socket, "--nodes=20", "--run=lb.*,dry-run.*,fence.ensure")
     notice = re.search(r"up to (\d+) load balancers, at most (\d+) at a time", refused.output)
     assert 1 < Counting.made <= int(notice[1])
