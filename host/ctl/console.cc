@@ -17,6 +17,7 @@
 #include "hawser/base/event_loop.h"
 #include "hawser/base/secrets.h"
 #include "hawser/base/text.h"
+#include "hawser/base/variable.h"
 
 namespace hawser::host::ctl {
 namespace {
@@ -32,11 +33,6 @@ winsize TerminalSize(int fd) {
 }
 
 }  // namespace
-
-std::string EnvironmentVariable(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any.
-  return value == nullptr ? "" : value;
-}
 
 absl::Status WriteAll(int fd, absl::string_view bytes) {
   while (!bytes.empty()) {

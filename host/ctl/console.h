@@ -16,9 +16,6 @@ namespace hawser::host::ctl {
 
 enum class Colour : uint8_t { kAuto, kAlways, kNever };
 
-// Empty if it is not set.
-std::string EnvironmentVariable(const char* name);
-
 absl::Status WriteAll(int fd, absl::string_view bytes);
 
 // Results go to standard output; notes and progress go to standard error. For the main thread.

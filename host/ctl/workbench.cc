@@ -10,6 +10,7 @@
 #include "hawser/base/ip.h"
 #include "hawser/base/log.h"
 #include "hawser/base/status.h"
+#include "hawser/base/variable.h"
 #include "hawser/http/client.h"
 #include "hawser/http/url.h"
 #include "host/app/host.h"

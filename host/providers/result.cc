@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 
 #include "hawser/base/duration.h"
+#include "hawser/base/shorten.h"
 #include "host/kube/model/syntax.h"
 
 namespace hawser::host {
@@ -14,14 +15,6 @@ namespace {
 
 constexpr size_t kMaxMessageBytes = 1024;
 constexpr int kMaxEvents = 20;
-
-// Cuts between characters, so that UTF-8 stays valid.
-void Shorten(std::string& text) {
-  if (text.size() <= kMaxMessageBytes) return;
-  size_t size = kMaxMessageBytes - 3;
-  while (size > 0 && (static_cast<unsigned char>(text[size]) & 0xC0) == 0x80) --size;
-  text.replace(size, std::string::npos, "...");
-}
 
 pb::FailureKind KindOf(absl::StatusCode code) {
   switch (code) {
@@ -64,11 +57,11 @@ void Sanitize(pb::Result& result) {
     if (result.message().empty()) result.set_message("the plugin's result has no outcome");
   }
   if (result.message().empty() && !IsDone(result)) result.set_message("the plugin gave no reason");
-  Shorten(*result.mutable_message());
+  Shorten(*result.mutable_message(), kMaxMessageBytes);
   while (result.events_size() > kMaxEvents) result.mutable_events()->RemoveLast();
   for (pb::Event& event : *result.mutable_events()) {
     if (!kube::IsReason(event.reason())) event.set_reason("CloudProvider");
-    Shorten(*event.mutable_message());
+    Shorten(*event.mutable_message(), kMaxMessageBytes);
   }
 }
 
@@ -98,7 +91,7 @@ std::string SummarizeChanges(const pb::Result& result) {
   if (const size_t rest = result.changes().size() - named.size(); rest > 0) {
     absl::StrAppend(&summary, " and ", rest, " more");
   }
-  Shorten(summary);
+  Shorten(summary, kMaxMessageBytes);
   return summary;
 }
 

@@ -16,6 +16,7 @@
 #include "hawser/base/backoff.h"
 #include "hawser/base/log.h"
 #include "hawser/base/status.h"
+#include "hawser/base/variable.h"
 
 namespace hawser::host {
 namespace {
@@ -29,16 +30,12 @@ constexpr absl::Duration kExitGrace = absl::Seconds(5);
 constexpr size_t kMostHeldLines = 100;
 constexpr size_t kLongestFolder = 70;  // The socket's path must fit in 107 bytes.
 
-std::string Environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any.
-  return value == nullptr ? "" : value;
-}
-
 absl::StatusOr<std::string> FindProgram(const std::string& name) {
   const std::string file = absl::StrCat("hawser-", name);
   std::error_code error;
   const fs::path beside = fs::read_symlink("/proc/self/exe", error).parent_path();
-  std::vector<std::string> folders = absl::StrSplit(Environment("PATH"), ':', absl::SkipEmpty());
+  std::vector<std::string> folders =
+      absl::StrSplit(EnvironmentVariable("PATH"), ':', absl::SkipEmpty());
   if (!error) folders.insert(folders.begin(), beside);
   for (const std::string& folder : folders) {
     const fs::path path = fs::path(folder) / file;
@@ -52,7 +49,7 @@ absl::StatusOr<std::string> FindProgram(const std::string& name) {
 // /dev/shm is writable even in a container whose root is not.
 absl::StatusOr<std::string> MakeSocketFolder() {
   for (const std::string& parent :
-       {Environment("TMPDIR"), std::string("/tmp"), std::string("/dev/shm")}) {
+       {EnvironmentVariable("TMPDIR"), std::string("/tmp"), std::string("/dev/shm")}) {
     std::string folder = absl::StrCat(parent, "/hawser-XXXXXX");
     if (!parent.empty() && parent.size() <= kLongestFolder && mkdtemp(folder.data()) != nullptr) {
       return folder;

@@ -11,19 +11,15 @@
 #include "hawser/base/files.h"
 #include "hawser/base/log.h"
 #include "hawser/base/status.h"
+#include "hawser/base/variable.h"
 #include "host/kube/config/kubeconfig.h"
 #include "host/kube/config/secrets.h"
 
 namespace hawser::kube {
 namespace {
 
-std::string Variable(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
-  return value == nullptr ? "" : value;
-}
-
 void ReadSeconds(const char* name, absl::Duration& duration) {
-  const std::string text = Variable(name);
+  const std::string text = EnvironmentVariable(name);
   if (text.empty()) return;
   if (int seconds = 0; absl::SimpleAtoi(text, &seconds) && seconds > 0) {
     duration = absl::Seconds(seconds);
@@ -75,8 +71,8 @@ absl::StatusOr<Config> LoadConfig(const std::string& kubeconfig, const std::stri
 }
 
 absl::StatusOr<Config> InClusterConfig(const std::string& folder) {
-  std::string host = Variable("KUBERNETES_SERVICE_HOST");
-  const std::string port = Variable("KUBERNETES_SERVICE_PORT");
+  std::string host = EnvironmentVariable("KUBERNETES_SERVICE_HOST");
+  const std::string port = EnvironmentVariable("KUBERNETES_SERVICE_PORT");
   if (host.empty() || port.empty()) {
     return absl::NotFoundError(
         "not in a Pod (KUBERNETES_SERVICE_HOST or KUBERNETES_SERVICE_PORT is not set): "

@@ -9,6 +9,7 @@
 #include "nlohmann/json.hpp"
 
 #include "hawser/base/secrets.h"
+#include "hawser/base/shorten.h"
 #include "host/kube/client/rest_api.h"
 #include "host/kube/model/timestamp.h"
 #include "host/kube/wire/json.h"
@@ -30,12 +31,9 @@ std::string EventName(absl::string_view object, int64_t stamp) {
 }  // namespace
 
 std::string FitEventMessage(absl::string_view message) {
-  constexpr absl::string_view kEllipsis = "...";
-  std::string text = Redact(message);  // First, or a cut could leave half of a secret.
-  if (text.size() <= kMaxEventMessageBytes) return text;
-  size_t size = kMaxEventMessageBytes - kEllipsis.size();
-  for (int back = 0; back < 3 && (text[size] & 0xC0) == 0x80; ++back) --size;
-  return absl::StrCat(absl::string_view(text).substr(0, size), kEllipsis);
+  std::string text = Redact(message);
+  Shorten(text, kMaxEventMessageBytes);
+  return text;
 }
 
 struct PendingEvent::Parts {

@@ -7,15 +7,13 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
-#include "hawser/base/secrets.h"
-#include "hawser/base/text.h"
+#include "hawser/cloud/error_text.h"
 #include "plugins/aws/query/xml.h"
 
 namespace hawser::aws {
 namespace {
 
 // A denial ends in a long encoded message, which would crowd all else out of an Event.
-constexpr size_t kMaxErrorText = 500;
 
 bool IsOneOf(absl::string_view code, std::initializer_list<absl::string_view> codes) {
   return absl::c_linear_search(codes, code);
@@ -58,10 +56,9 @@ absl::StatusCode Classify(absl::string_view code, int http_status) {
 }  // namespace
 
 absl::Status MakeError(absl::string_view code, absl::string_view message, int http_status) {
-  // Redacted before it is cut, or part of a secret could stay.
-  std::string text = Redact(absl::StrCat(code, message.empty() ? "" : ": ", message));
-  if (text.size() > kMaxErrorText) text = text.substr(0, kMaxErrorText) + "...";
-  return cloud::WithErrorCode(absl::Status(Classify(code, http_status), ToValidUtf8(text)), code);
+  const std::string text =
+      cloud::ErrorText(absl::StrCat(code, message.empty() ? "" : ": ", message));
+  return cloud::WithErrorCode(absl::Status(Classify(code, http_status), text), code);
 }
 
 cloud::Verdict JudgeError(const http::Response& response) {

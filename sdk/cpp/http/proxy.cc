@@ -1,7 +1,5 @@
 #include "hawser/http/proxy.h"
 
-#include <cstdlib>
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
@@ -13,14 +11,15 @@
 #include "hawser/base/secrets.h"
 #include "hawser/base/status.h"
 #include "hawser/base/text.h"
+#include "hawser/base/variable.h"
 
 namespace hawser::http {
 namespace {
 
 std::string ProxyVariable(const std::string& name) {
   for (const std::string& spelling : {name, absl::AsciiStrToLower(name)}) {
-    const char* value = std::getenv(spelling.c_str());  // NOLINT(concurrency-mt-unsafe)
-    if (value != nullptr && *value != '\0') return std::string(absl::StripAsciiWhitespace(value));
+    const std::string value = EnvironmentVariable(spelling);
+    if (!value.empty()) return std::string(absl::StripAsciiWhitespace(value));
   }
   return "";
 }

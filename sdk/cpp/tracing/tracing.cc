@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <cstdlib>
 #include <deque>
 #include <iterator>
 #include <mutex>
@@ -17,6 +16,7 @@
 #include "hawser/base/metrics.h"
 #include "hawser/base/status.h"
 #include "hawser/base/trace.h"
+#include "hawser/base/variable.h"
 #include "hawser/base/version.h"
 #include "hawser/http/client.h"
 #include "hawser/tracing/otlp.h"
@@ -138,11 +138,8 @@ class BatchExporter final : public Exporter {
 };
 
 absl::StatusOr<std::unique_ptr<Exporter>> StartExporter(absl::string_view program) {
-  const auto environment = [](const std::string& name) -> std::string {
-    const char* value = std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): none is set.
-    return value == nullptr ? "" : value;
-  };
-  HAWSER_ASSIGN_OR_RETURN(std::optional<Settings> settings, ReadSettings(program, environment));
+  HAWSER_ASSIGN_OR_RETURN(std::optional<Settings> settings,
+                          ReadSettings(program, EnvironmentVariable));
   if (!settings.has_value()) return nullptr;
   for (const std::string& warning : settings->warnings) LogWarning(warning);
   HAWSER_ASSIGN_OR_RETURN(std::unique_ptr<http::Client> client,

@@ -5,6 +5,7 @@
 #include "google/protobuf/descriptor.h"
 
 #include "hawser/base/secrets.h"
+#include "hawser/base/shorten.h"
 #include "hawser/base/text.h"
 #include "hawser/server/result.h"
 
@@ -66,11 +67,8 @@ void CleanMessage(Message& root) {
 
 std::string OutgoingText(absl::string_view text, size_t max_bytes) {
   std::string clean = ToValidUtf8(Redact(text));
-  if (clean.size() <= max_bytes) return clean;
-  size_t end = max_bytes - 3;
-  while ((static_cast<unsigned char>(clean[end]) & 0xc0U) == 0x80U) --end;
-  clean.resize(end);
-  return clean + "...";
+  Shorten(clean, max_bytes);
+  return clean;
 }
 
 std::string OutgoingBytes(Message& message) {
