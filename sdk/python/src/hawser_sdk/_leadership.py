@@ -8,6 +8,11 @@ from collections.abc import Callable
 from hawser_sdk._log import log
 
 
+def _now() -> float:
+    """Counts the time that the machine is suspended, as the Lease's other candidates do."""
+    return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
+
+
 class Term:
     """One unbroken stretch of leadership. Once over, it is over for good."""
 
@@ -17,7 +22,7 @@ class Term:
 
     def held(self) -> bool:
         """Safe on any thread. It reads the clock, so it is right even if the loop is behind."""
-        return time.monotonic() < self.expiry
+        return _now() < self.expiry
 
 
 class Leadership:
@@ -41,7 +46,7 @@ class Leadership:
     def grant(self, stream: object, seconds: float) -> None:
         # A process that was paused may get here before its timer: the gap still ends the term.
         self._settle()
-        self._expiries[stream] = time.monotonic() + seconds
+        self._expiries[stream] = _now() + seconds
         self._settle()
 
     def release(self, stream: object) -> None:
@@ -52,7 +57,7 @@ class Leadership:
         if self._timer is not None:
             self._timer.cancel()
         expiry = max(self._expiries.values(), default=-math.inf)
-        left = expiry - time.monotonic()
+        left = expiry - _now()
         if self._term is not None:
             self._term.expiry = expiry
         if left > 0:
