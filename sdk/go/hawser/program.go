@@ -121,6 +121,9 @@ func (p Program) run(ctx context.Context, args []string, stdout, stderr io.Write
 			return err
 		}
 	}
+	if plugin == nil {
+		return errors.New("the program's Create returned neither a plugin nor an error")
+	}
 	if line.CheckConfig {
 		fmt.Fprintln(stdout, strings.TrimSuffix(redact(plugin.Settings), "\n"))
 		return nil
@@ -159,8 +162,9 @@ func configFile(path string) (string, error) {
 	}
 	var files []string
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), ".") {
-			files = append(files, filepath.Join(path, entry.Name()))
+		file := filepath.Join(path, entry.Name())
+		if info, err := os.Stat(file); err == nil && !info.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
+			files = append(files, file)
 		}
 	}
 	if len(files) != 1 {
