@@ -10,8 +10,7 @@ set(HAWSER_SDK_PACKAGES
   "CURL"
   "yaml-cpp CONFIG"
   "nlohmann_json CONFIG"
-  "prometheus-cpp CONFIG"
-  "pugixml CONFIG")
+  "prometheus-cpp CONFIG")
 foreach(package IN LISTS HAWSER_SDK_PACKAGES)
   separate_arguments(package)
   find_package(${package} REQUIRED)
@@ -19,4 +18,5 @@ endforeach()
 
 if(PROJECT_IS_TOP_LEVEL)
   find_package(Boost 1.74 CONFIG REQUIRED)
+  find_package(pugixml CONFIG REQUIRED)
 endif()

@@ -9,7 +9,7 @@ from tools import debian
 from tools.shell import announce, output
 
 _DESCRIPTION = """Kubernetes cloud-controller-manager with a plugin for each cloud
- The host program runs the node, node lifecycle, service and route controllers.
+ The host program runs the controllers for Nodes, Services, routes and volumes.
  Each cloud is a separate program, which it calls over a Unix socket.
  .
  This package also holds hawserctl, hawser-conformance and the C++ SDK, which
