@@ -23,7 +23,7 @@ k8s-app: cloud-controller-manager
 {{/* Takes root, and optionally suffix, labels, and either namespace or clusterWide. */}}
 {{- define "hawser.metadata" -}}
 metadata:
-  name: {{ include "hawser.name" .root }}{{ with .suffix }}-{{ . }}{{ end }}
+  name: {{ include "hawser.name" .root | trunc (.longest | default 253) | trimSuffix "." }}{{ with .suffix }}-{{ . }}{{ end }}
   {{- if not .clusterWide }}
   namespace: {{ .namespace | default .root.Release.Namespace | quote }}
   {{- end }}

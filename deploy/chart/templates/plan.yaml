@@ -2,8 +2,8 @@
 {{- if $v.plan.enabled }}
 apiVersion: batch/v1
 kind: Job
-{{- /* A Job cannot be changed, so each revision has its own. */}}
-{{ include "hawser.metadata" (dict "root" . "suffix" (printf "plan-%d" .Release.Revision)) }}
+{{- /* A Job cannot be changed, so each revision has its own. Its name may have 63 characters. */}}
+{{ include "hawser.metadata" (dict "root" . "longest" 50 "suffix" (printf "plan-%d" .Release.Revision)) }}
 spec:
   backoffLimit: 0
   activeDeadlineSeconds: {{ int $v.plan.timeoutSeconds }}
