@@ -5,7 +5,6 @@ import pytest
 from clouds.aws import policies
 from clouds.aws.backend import REGION
 from clouds.aws.simulator import Aws
-from clouds.core.faults import Failure, Fault
 from conformance.run import conform
 from e2e.aws.kinds import KINDS, PODS, add_pods, spelled_out
 from harness import program
@@ -67,11 +66,6 @@ def make_fixture(aws, kind):
 
 
 def check(rig, aws, kind, resources=None):
-    def outage(on):
-        aws.faults.clear()
-        if on:
-            aws.inject(Fault(Failure.REJECTED, times=None))
-
     socket = rig.socket_path()
     config = rig.write("cloud.conf", aws.config())
     return conform(
@@ -81,7 +75,7 @@ def check(rig, aws, kind, resources=None):
         command=[program("hawser-aws"), f"--socket={socket}", f"--cloud-config={config}"],
         env=aws.environment(),
         resources=resources,
-        outage=outage,
+        outage=aws.outage,
     )
 
 

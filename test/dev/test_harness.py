@@ -7,16 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from e2e.steps import is_alive
 from harness import ApiError, consistently, eventually, node, realistic_node, rule, service
 from harness.process import ExitedError
 from tools import venv
-
-
-def is_alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
 
 
 def test_wipe_leaves_only_what_was_there_at_first(cluster, kube):

@@ -132,7 +132,7 @@ def test_an_exec_plugin_that_fails_at_first(cluster, kube, rig, sim, start_host)
 
 
 def test_a_proxy_and_a_server_name(cluster, kube, rig, sim, start_host):
-    with Tunnel(cluster.port, proxy=True) as proxy:
+    with Tunnel(cluster.port) as proxy:
         settings = {"proxy-url": f"http://{proxy.address}", "tls-server-name": "localhost"}
         start_host(sim, kubeconfig(cluster, rig, **settings))
 

@@ -1,5 +1,7 @@
 """No load balancer outlives its Service, and no Service goes before its load balancer."""
 
+import contextlib
+
 import pytest
 
 from e2e.scripted import Hold, answer, failed, in_turn, pending
@@ -18,6 +20,7 @@ from e2e.steps import (
 )
 from harness import (
     CLEANUP_FINALIZER,
+    ApiError,
     condition,
     eventually,
     free_port,
@@ -197,7 +200,8 @@ def test_the_finalizer_stays_until_the_delete_is_done(kube, sim, start_host):
     assert warnings(kube, "slow") == []
 
     sim.on_delete.clear()
-    touch(kube, "services", "failing")
+    with contextlib.suppress(ApiError):  # The host's own next try may come first.
+        touch(kube, "services", "failing")
     wait_until_gone(kube, "services", "failing")
 
 

@@ -1,4 +1,4 @@
-"""A relay that can stand in for an HTTP proxy."""
+"""A relay that stands in for an HTTP proxy."""
 
 import socket
 
@@ -6,16 +6,14 @@ from e2e.relay import Relay
 
 
 class Tunnel(Relay):
-    """With `proxy`, it expects a CONNECT first. Whatever that names, it leads to `target_port`."""
+    """It expects a CONNECT first. Whatever that names, it leads to `target_port`."""
 
-    def __init__(self, target_port: int, *, proxy: bool = False) -> None:
+    def __init__(self, target_port: int) -> None:
         self.requested: set[str] = set()
-        self._proxy = proxy
         super().__init__(target_port)
 
     def greet(self, client: socket.socket) -> None:
-        if self._proxy:
-            with client.makefile("rb", buffering=0) as stream:
-                head = list(iter(lambda: stream.readline().strip(), b""))
-            self.requested.update(line.decode() for line in head[:1])
-            client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+        with client.makefile("rb", buffering=0) as stream:
+            head = list(iter(lambda: stream.readline().strip(), b""))
+        self.requested.update(line.decode() for line in head[:1])
+        client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")

@@ -139,7 +139,8 @@ class Aws(Simulator):
         return variables
 
     def snapshot(self) -> dict[str, Any]:
-        return self.view.everything()
+        with self.lock:
+            return self.view.everything()
 
     def decode(self, request: Request) -> Call:
         service, action, params = query.decode(request)

@@ -36,7 +36,7 @@ class Store:
         return record
 
     def all(self, kind: str, **where: object) -> list[Record]:
-        records = self._tables[kind].values()
+        records = list(self._tables[kind].values())  # A test may read while a call writes.
         return [each for each in records if all(each.get(k) == v for k, v in where.items())]
 
     def get(self, kind: str, key: str) -> Record:

@@ -181,7 +181,7 @@ def test_the_host_shows_no_credential_of_its_kubeconfig(cluster, rig, how):
     with (
         closing(ApiServer(rig, refuse)) as server,
         Collector() as collector,
-        Tunnel(urlsplit(server.url).port, proxy=True) as tunnel,
+        Tunnel(urlsplit(server.url).port) as tunnel,
     ):
         user, secrets = kubeconfig_user(how, rig, server)
         proxy = f"http://me:{quote(secrets[0], safe='')}@{tunnel.address}"
