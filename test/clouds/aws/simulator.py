@@ -139,8 +139,7 @@ class Aws(Simulator):
         return variables
 
     def snapshot(self) -> dict[str, Any]:
-        with self.lock:
-            return self.view.everything()
+        return self.view.everything()  # It asks over HTTP, so it must not hold the lock.
 
     def decode(self, request: Request) -> Call:
         service, action, params = query.decode(request)
