@@ -122,6 +122,7 @@ podAnnotations: {}
 podDisruptionBudget:
   enabled: true
 
+# The requests cover 5,000 Nodes and 200 load balancers; see docs/performance.md.
 resources:
   requests: {cpu: 50m, memory: 64Mi}
   limits: {cpu: "2", memory: 256Mi}
