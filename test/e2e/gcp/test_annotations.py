@@ -1,5 +1,7 @@
 """What each annotation does, and what bad input gets."""
 
+import json
+
 import pytest
 
 from clouds.core import objects
@@ -191,7 +193,8 @@ def test_names_stay_text(gcp, plugin, kind):
     plugin.ensure(
         service, [*gcp.nodes, objects.node(HOSTILE), objects.node("x", f"gce://{HOSTILE}")]
     )
-    assert HOSTILE in backend_of(gcp, service)["description"]
+    described = json.loads(backend_of(gcp, service)["description"])
+    assert described["kubernetes.io/service-name"] == f"default/{HOSTILE}"
     check_settled(gcp, plugin, plugin.ensuring(service, gcp.nodes))
     assert not plugin.get_load_balancer(web(kind, uid=HOSTILE)).exists
     assert gcp.calls[-1].params["parsed"].parts[-1] == f"a{HOSTILE}"
