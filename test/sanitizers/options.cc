@@ -24,6 +24,7 @@ void __sanitizer_print_stack_trace();
 
 }  // extern "C"
 
+#ifdef _GLIBCXX_ASSERTIONS
 // libstdc++'s own would only print to standard error.
 void std::__glibcxx_assert_fail(const char* /*file*/, int /*line*/, const char* /*function*/,
                                 const char* condition) noexcept {
@@ -32,4 +33,5 @@ void std::__glibcxx_assert_fail(const char* /*file*/, int /*line*/, const char* 
   __sanitizer_print_stack_trace();
   std::abort();
 }
+#endif
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

@@ -40,7 +40,7 @@ def register_secret(secret: str) -> None:
     with _lock:
         if secret in list(_secrets)[:_FIRST_SECRETS_KEPT]:
             return
-        _secrets[secret] = _secrets.pop(secret, None) or _spellings_of(secret)
+        _secrets[secret] = _secrets.pop(secret, set()) or _spellings_of(secret)
         if len(_secrets) > _FIRST_SECRETS_KEPT + _LATEST_SECRETS_KEPT:
             del _secrets[list(_secrets)[_FIRST_SECRETS_KEPT]]
         _spellings = frozenset(each for known in _secrets.values() for each in known)
