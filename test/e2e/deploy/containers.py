@@ -50,6 +50,10 @@ def start(rig, name, root, command, mounts=(), env=None, *, network=True):
 
     A mount is (folder, path inside, whether it is read-only).
     """
+    # A sanitized program does not start without the folder for its reports.
+    if (reports := program("hawser").parents[1] / "reports").is_dir():
+        reports.chmod(0o1777)
+        mounts = [*mounts, (reports, str(reports), False)]
     rig.folder.chmod(0o755)
     view = rig.folder / f"root-{len(rig.processes)}"
     shutil.copytree(root, view, symlinks=True, copy_function=os.link)
