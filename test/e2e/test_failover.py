@@ -229,7 +229,10 @@ def test_a_frozen_leaders_plugin_stops_writing(cluster, kube, rig, start_host):
     leader.signal(signal.SIGCONT)
     assert leader.wait() == 1
     assert leader.lines("leaderelection lost")
-    assert not leader.lines("Initializing node n1") and not leader.lines("Ensuring load balancer")
+    # As it thaws it may begin on what it sees, but can write nothing.
+    assert not leader.lines("Successfully initialized")
+    assert not leader.lines("Ensured load balancer")
+    assert not first.lines("Changed a cloud resource")
     assert (may_write(first), lease(kube)["holderIdentity"]) == (False, holder)
 
 
