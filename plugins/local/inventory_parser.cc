@@ -313,6 +313,16 @@ class InventoryParser {
   std::vector<std::pair<int, std::string>> mistakes_;
 };
 
+// Values go into protobuf strings. A comment may be in any encoding.
+absl::Status CheckEncoding(const YamlNode& node) {
+  if (ToValidUtf8(node.key) != node.key || ToValidUtf8(node.text) != node.text) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("line ", node.line, ": it is not UTF-8; save the file in that encoding"));
+  }
+  for (const YamlNode& item : node.items) HAWSER_RETURN_IF_ERROR(CheckEncoding(item));
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Inventory> ParseInventory(absl::string_view text) {
@@ -321,6 +331,7 @@ absl::StatusOr<Inventory> ParseInventory(absl::string_view text) {
     return absl::InvalidArgumentError(
         "the file is empty; write \"instances: []\" if there are no instances");
   }
+  HAWSER_RETURN_IF_ERROR(CheckEncoding(root));
   return InventoryParser().Parse(root);
 }
 

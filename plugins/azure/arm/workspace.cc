@@ -15,6 +15,16 @@ constexpr int kMaxRaces = 6;
 constexpr absl::string_view kChanged = "PreconditionFailed";
 constexpr Backoff kBusyResource = {.first = absl::Milliseconds(500), .limit = absl::Seconds(8)};
 
+// An edit throws if the cloud has sent, say, a string where an object belongs.
+absl::Status ApplyEdit(const Edit& edit, Json& resource) {
+  try {
+    return edit.apply(resource);
+  } catch (const Json::exception& error) {
+    return absl::UnavailableError(
+        absl::StrCat("Azure sent a resource of an unforeseen shape: ", error.what()));
+  }
+}
+
 }  // namespace
 
 struct Workspace::Outcome {
@@ -143,7 +153,7 @@ absl::Status Workspace::Attempt(const Write& write, const std::vector<Outcome*>&
     const Edit& edit = *outcome->edit;
     Json edited = resource;
     outcome->status = edit.context->CheckActive();
-    if (outcome->status.ok()) outcome->status = edit.apply(edited);
+    if (outcome->status.ok()) outcome->status = ApplyEdit(edit, edited);
     if (!outcome->status.ok() || edited == resource) continue;
     outcome->change = DescribeChange(write.id, resource, edited);
     if (edit.mark) edit.mark(resource, *outcome->change);

@@ -70,6 +70,7 @@ TEST(InventoryTest, NamesEachKindOfMistake) {
       {"routes: true", "instances must be a list"},
       {"instances:", "instances must be a list"},
       {"- a", "must be a map"},
+      {"instances:\n- {name: n, id: \xFC}", "line 2: it is not UTF-8"},
       {"instances: [", "line 1"},
       {"instances: []\nInstances: []", "line 2: the key \"Instances\" is given twice"},
       {"instances: []\nlatency: 5", "line 2: latency"},
