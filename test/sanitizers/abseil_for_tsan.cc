@@ -13,8 +13,8 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" {
-void __tsan_acquire(const volatile void* address);
-void __tsan_release(const volatile void* address);
+void __tsan_acquire(void* address);
+void __tsan_release(void* address);
 void __tsan_ignore_thread_begin();
 void __tsan_ignore_thread_end();
 }
@@ -43,8 +43,8 @@ Result Call(void* original, Args... args) {
 
 // Acquires `address` when it goes out of scope.
 struct AcquireAfter {
-  ~AcquireAfter() { __tsan_acquire(address); }
-  const volatile void* address;
+  ~AcquireAfter() { __tsan_acquire(const_cast<void*>(address)); }
+  const void* address;
 };
 
 }  // namespace
