@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/hash/hash.h"
+#include "absl/strings/str_cat.h"
 
 #include "host/kube/model/names.h"
 #include "host/providers/convert.h"
@@ -72,6 +73,12 @@ const Backends::Summary& Backends::summary() {
     }
   }
   return summary_.emplace(summary);
+}
+
+absl::Status Backends::CheckComplete() const {
+  if (!nodes_.has_gaps()) return absl::OkStatus();
+  return absl::UnavailableError(
+      absl::StrCat("the Nodes cannot be read: ", nodes_.health().message()));
 }
 
 void Backends::AddTo(pb::EnsureLoadBalancersRequest& request) const {

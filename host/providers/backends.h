@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
+
 #include "hawser/base/executor.h"
 #include "hawser/base/observers.h"
 #include "host/providers/ownership.h"
@@ -29,6 +31,8 @@ class Backends {
            kube::Store<kube::Node>& nodes);
 
   const Summary& summary();
+  // Fails while Nodes may be missing that load balancers have been given.
+  [[nodiscard]] absl::Status CheckComplete() const;
   // Adds the plugin's Nodes, sorted by name.
   void AddTo(pb::EnsureLoadBalancersRequest& request) const;
   // The names of the first `count` backends.

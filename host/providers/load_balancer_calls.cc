@@ -89,6 +89,9 @@ Task<absl::StatusOr<LoadBalancerCalls::Admission>> LoadBalancerCalls::Admit(bool
     if (!read.ok()) co_return read.status();
     admission.config_maps = *std::move(read);
   } while (declared != plugin_.description()->start_id());
+  if (plugin_.description()->inputs().other_services()) {
+    HAWSER_CO_RETURN_IF_ERROR(inputs_->CheckOtherServices());
+  }
   co_return admission;
 }
 
@@ -109,13 +112,14 @@ Task<> LoadBalancerCalls::Pump() {
     Semaphore::Permit pace = co_await pace_.Acquire();
     const bool dry_run = queue_.front().dry_run;
     absl::StatusOr<Admission> admission = co_await Admit(dry_run);
-    if (admission.ok()) {
+    const absl::Status status = admission.ok() ? backends_.CheckComplete() : admission.status();
+    if (status.ok()) {
       tasks_.Spawn(Call(*std::move(admission), std::move(pace)));
       continue;
     }
     for (Request& request : std::exchange(queue_, {})) {
       if (request.dry_run == dry_run) {
-        request.promise.Set({.result = FailedResult(admission.status())});
+        request.promise.Set({.result = FailedResult(status)});
       } else {
         queue_.push_back(std::move(request));
       }

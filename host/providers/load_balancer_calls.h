@@ -30,13 +30,16 @@ class SharedInputs {
   virtual ~SharedInputs() = default;
   virtual Task<absl::StatusOr<std::vector<pb::ConfigMap>>> ConfigMapsFor(const Plugin& plugin,
                                                                          bool dry_run) = 0;
+  // Fails while AddOtherServices() may leave out a Service that has a load balancer.
+  [[nodiscard]] virtual absl::Status CheckOtherServices() const = 0;
   virtual void AddOtherServices(const Plugin& plugin,
                                 const std::set<absl::string_view>& except_uids,
                                 google::protobuf::RepeatedPtrField<pb::Service>& others) const = 0;
 };
 
 // One plugin's load balancer calls. Ensures that queue together go in one call, which carries the
-// Nodes once. Nothing is sent to a plugin that is blind. For the executor's thread only.
+// Nodes once. Nothing is sent to a plugin that is blind, or from a cache that has gaps: a plugin
+// removes what it is not shown. For the executor's thread only.
 class LoadBalancerCalls {
  public:
   LoadBalancerCalls(Executor& executor, Plugin& plugin, Sight& sight, Backends& backends,

@@ -24,7 +24,7 @@ class EndpointIndex {
   EndpointIndex(kube::Store<kube::EndpointSlice>& slices, std::function<void()> start_watch,
                 const ServiceChanged& changed);
 
-  // Fails until the slices have been read.
+  // Fails unless all the slices have been read.
   absl::StatusOr<pb::Endpoints> For(const kube::Service& service);
 
   [[nodiscard]] bool loading() const { return watch_.loading(); }

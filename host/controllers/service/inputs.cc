@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+
 #include "hawser/base/status.h"
 #include "host/kube/model/names.h"
 #include "host/providers/convert.h"
@@ -37,6 +39,12 @@ absl::StatusOr<OwnInputs> DeclaredInputs::For(const Plugin& plugin, const kube::
 Task<absl::StatusOr<std::vector<pb::ConfigMap>>> DeclaredInputs::ConfigMapsFor(const Plugin& plugin,
                                                                                bool dry_run) {
   return config_maps_.For(plugin, dry_run);
+}
+
+absl::Status DeclaredInputs::CheckOtherServices() const {
+  if (!services_.has_gaps()) return absl::OkStatus();
+  return absl::UnavailableError(
+      absl::StrCat("the other Services cannot be read: ", services_.health().message()));
 }
 
 // A plugin prunes what no listed Service uses, so the list has every Service whose load balancer

@@ -49,6 +49,7 @@ class DeclaredInputs final : private SharedInputs {
  private:
   Task<absl::StatusOr<std::vector<pb::ConfigMap>>> ConfigMapsFor(const Plugin& plugin,
                                                                  bool dry_run) override;
+  [[nodiscard]] absl::Status CheckOtherServices() const override;
   void AddOtherServices(const Plugin& plugin, const std::set<absl::string_view>& except_uids,
                         google::protobuf::RepeatedPtrField<pb::Service>& others) const override;
 

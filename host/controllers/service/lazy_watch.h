@@ -31,10 +31,10 @@ class LazyWatch {
           for (const std::string& service : std::exchange(waiting_, {})) changed(service);
         })) {}
 
-  // Fails until the objects have been read: that is never the same as "there are none". The Service
-  // is then reported as changed once they are.
+  // Fails unless all the objects have been read: that is never the same as "there are none". The
+  // Service is then reported as changed once they are.
   absl::Status Require(const std::string& service) {
-    if (store_.synced()) return absl::OkStatus();
+    if (store_.synced() && !store_.has_gaps()) return absl::OkStatus();
     started_ = true;
     start_();
     waiting_.insert(service);

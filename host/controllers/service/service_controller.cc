@@ -38,16 +38,11 @@ ServiceController::ServiceController(const ControllerContext& context, const Ser
               .backoff = {},
               .lane_of = [this](const std::string& key) { return LaneOf(key); },
               .reconcile = [this](std::string key) { return Reconcile(std::move(key)); }}),
-      subscriptions_(context.providers.OnUsable([this](PluginId plugin) {
-        ++epochs_[plugin];
-        for (const auto& [key, service] : services_.objects()) NoteChange(nullptr, service);
-        for (const auto& [key, services] : departed_) queue_.Add(key);
-      })) {
+      subscriptions_(context.providers.OnUsable([this](PluginId plugin) { StartOver(plugin); })) {
   subscriptions_.push_back(services_.OnChange(
       [this](const ServicePtr& before, const ServicePtr& after) { NoteChange(before, after); }));
-  subscriptions_.push_back(services_.OnSync([this] {
-    for (const auto& [key, services] : departed_) queue_.Add(key);
-  }));
+  subscriptions_.push_back(services_.OnSync([this] { CachesChanged(); }));
+  subscriptions_.push_back(context_.nodes.OnSync([this] { CachesChanged(); }));
   for (PluginId id = 0; id < context_.providers.size(); ++id) {
     subscriptions_.push_back(
         context_.providers[id].backends.OnChange([this, id] { BackendsChanged(id); }));
@@ -86,6 +81,19 @@ void ServiceController::BackendsChanged(PluginId plugin) {
     if (progress.tried != nullptr && progress.history.owner == plugin)
       queue_.Add(progress.tried->key());
   }
+}
+
+void ServiceController::CachesChanged() {
+  for (const auto& [key, services] : departed_) queue_.Add(key);
+  const bool gaps = services_.has_gaps() || context_.nodes.has_gaps();
+  if (!std::exchange(had_gaps_, gaps) || gaps) return;
+  for (PluginId id = 0; id < context_.providers.size(); ++id) StartOver(id);
+}
+
+void ServiceController::StartOver(PluginId plugin) {
+  ++epochs_[plugin];
+  for (const auto& [key, service] : services_.objects()) NoteChange(nullptr, service);
+  for (const auto& [key, services] : departed_) queue_.Add(key);
 }
 
 WorkQueue::Lane ServiceController::LaneOf(const std::string& key) const {

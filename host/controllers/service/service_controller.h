@@ -34,6 +34,9 @@ class ServiceController final : public RunningController {
  private:
   void NoteChange(const ServicePtr& before, const ServicePtr& after);
   void BackendsChanged(PluginId plugin);
+  void CachesChanged();
+  // Makes the plugin's Services due at once, whatever their backoff.
+  void StartOver(PluginId plugin);
   [[nodiscard]] WorkQueue::Lane LaneOf(const std::string& key) const;
   [[nodiscard]] Assignment AssignmentOf(const kube::Service& service,
                                         const Progress* progress) const;
@@ -56,6 +59,7 @@ class ServiceController final : public RunningController {
   std::map<std::string, Progress> progress_;  // By UID.
   // By key: Services that vanished while they may still have had a load balancer, as last seen.
   std::map<std::string, std::deque<ServicePtr>> departed_;
+  bool had_gaps_ = false;  // In the cache of Nodes or of Services.
   WorkQueue queue_;
   std::vector<Subscription> subscriptions_;
 };

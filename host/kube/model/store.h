@@ -42,13 +42,16 @@ class Store {
   [[nodiscard]] bool synced() const { return synced_; }
   // Why the cache is not following the cluster at present; OK while it is.
   [[nodiscard]] const absl::Status& health() const { return health_; }
+  // Whether objects have left it that may still exist. A cache that only lags shows all that its
+  // readers have acted on; one with gaps does not. The next whole list closes them.
+  [[nodiscard]] bool has_gaps() const { return has_gaps_; }
 
   // Calls `handler` after each change to a cached field. `before` is null for a new object and
   // `after` for a deleted one. An object made again under its name is a deletion, then an addition.
   Subscription OnChange(std::function<void(const Ptr& before, const Ptr& after)> handler) {
     return changes_.Add(std::move(handler));
   }
-  // Calls `handler` after each complete list, and when health() changes.
+  // Calls `handler` after each complete list, and when health() or has_gaps() changes.
   Subscription OnSync(std::function<void()> handler) { return syncs_.Add(std::move(handler)); }
 
   // Ready once the cache holds `version` of the object or a later one, or the object is gone or was
@@ -79,6 +82,12 @@ class Store {
     Wake(erased.key(), UINT64_MAX);
   }
 
+  // Erases an object that is not known to be deleted.
+  void Evict(const std::string& key) {
+    if (!std::exchange(has_gaps_, true)) syncs_.Notify();
+    Erase(key);
+  }
+
   // A list is BeginList(), a Put() for each item, then EndList(), which erases what was not listed.
   // A list that fails is just begun again: nothing is erased on the word of a partial one.
   void BeginList() {
@@ -95,6 +104,7 @@ class Store {
     listed_ = {};
     for (const std::string& key : gone) Erase(key);
     synced_ = true;
+    has_gaps_ = false;
     health_ = absl::OkStatus();
     // After a restore of etcd, the version that someone waits for may never come.
     for (const auto& [key, waiters] : std::exchange(waiters_, {})) {
@@ -123,6 +133,7 @@ class Store {
 
   Objects objects_;
   bool synced_ = false;
+  bool has_gaps_ = false;
   absl::Status health_ = absl::UnavailableError("not listed yet");
   bool listing_ = false;
   absl::flat_hash_set<std::string> listed_;

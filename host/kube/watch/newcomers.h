@@ -39,7 +39,7 @@ class Newcomers {
 
   // Leaves the store with the objects that it had before.
   void Evict() {
-    for (const std::string& key : keys_) store_.Erase(key);
+    for (const std::string& key : keys_) store_.Evict(key);
     Forget();
   }
 

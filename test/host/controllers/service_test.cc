@@ -4,6 +4,7 @@ namespace hawser::host {
 namespace {
 
 using testing::ElementsAre;
+using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::SizeIs;
 
@@ -11,6 +12,18 @@ struct ServiceTest : World {
   ServiceTest() {
     AddMachine("n1");
     cluster.Put(LoadBalancerService("web"));
+  }
+  // As after a list that added the object and was then refused.
+  template <typename T>
+  static void Evict(kube::Store<T>& cache, const std::string& key) {
+    cache.SetHealth(absl::OutOfRangeError("the list never ends"));
+    cache.Evict(key);
+  }
+  template <typename T>
+  static void List(kube::Store<T>& cache, const std::map<std::string, T>& objects) {
+    cache.BeginList();
+    for (const auto& [name, object] : objects) cache.Put(object);
+    cache.EndList();
   }
   void Name(const std::string& plugin) {
     EditService("web", [&](kube::Service& service) {
@@ -158,21 +171,83 @@ TEST_F(ServiceTest, AServiceThatVanishesIsCleanedUpEvenIfItsPluginWasDown) {
 TEST_F(ServiceTest, AServiceThatLeavesAStaleCacheIsNotTakenForDeleted) {
   cluster.Put(LoadBalancerService("gone"));
   Lead();
-  kube::Store<kube::Service>& cache = cluster.service_cache;
-  cache.SetHealth(absl::OutOfRangeError("the list never ends"));
-  cache.Erase("default/web");
+  Evict(cluster.service_cache, "default/web");
   cluster.RemoveService("gone");
   Run(absl::Minutes(1));
   EXPECT_EQ(a.delete_calls, 0);
 
-  cache.BeginList();
-  cache.Put(cluster.services["web"]);
-  cache.EndList();
+  List(cluster.service_cache, cluster.services);
   Run();
   EXPECT_EQ(a.delete_calls, 1);
   AddMachine("n2");
   Run();
   EXPECT_THAT(a.load_balancers, ElementsAre(testing::Pair("web", ElementsAre("n1", "n2"))));
+}
+
+TEST_F(ServiceTest, ACacheThatOnlyLagsHoldsNothingUp) {
+  a.declared.mutable_inputs()->set_other_services(true);
+  Lead();
+  cluster.node_cache.SetHealth(absl::UnavailableError("the watch broke"));
+  cluster.service_cache.SetHealth(absl::UnavailableError("the watch broke"));
+  AddMachine("n2");
+  Run();
+  EXPECT_THAT(a.load_balancers["web"], ElementsAre("n1", "n2"));
+}
+
+TEST_F(ServiceTest, ANodeThatARefusedListTookAwayStaysABackend) {
+  AddMachine("n2");
+  Lead();
+  a.ensure_calls.clear();
+  Evict(cluster.node_cache, "n2");
+  Run(absl::Minutes(11));
+  EXPECT_THAT(a.ensure_calls, IsEmpty());
+  EXPECT_THAT(cluster.Events("web", "SyncLoadBalancerFailed"),
+              testing::Contains(HasSubstr("the Nodes cannot be read: the list never ends")));
+
+  List(cluster.node_cache, cluster.nodes);
+  Run();
+  EXPECT_THAT(a.ensure_calls, SizeIs(1)) << "no backoff is waited out";
+  EXPECT_THAT(a.load_balancers["web"], ElementsAre("n1", "n2"));
+}
+
+TEST_F(ServiceTest, OtherServicesAreNotSentWithoutOneThatARefusedListTookAway) {
+  a.declared.mutable_inputs()->set_other_services(true);
+  cluster.Put(LoadBalancerService("hidden"));
+  cluster.Put(LoadBalancerService("retyped"));
+  Lead();
+  a.ensure_calls.clear();
+  Evict(cluster.service_cache, "default/hidden");
+  AddMachine("n2");
+  EditService("retyped", [](kube::Service& service) { service.spec.type = "ClusterIP"; });
+  Run(absl::Minutes(11));
+  EXPECT_THAT(a.ensure_calls, IsEmpty());
+  EXPECT_EQ(a.delete_calls, 0);
+
+  List(cluster.service_cache, cluster.services);
+  Run();
+  EXPECT_EQ(a.delete_calls, 1);
+  EXPECT_THAT(a.load_balancers, ElementsAre(testing::Pair("hidden", ElementsAre("n1", "n2")),
+                                            testing::Pair("web", ElementsAre("n1", "n2"))));
+}
+
+TEST_F(ServiceTest, EndpointsAreNotSentWithoutASliceThatARefusedListTookAway) {
+  a.declared.mutable_inputs()->add_endpoints();
+  const kube::EndpointSlice slice{.ns = "default",
+                                  .name = "x",
+                                  .service_name = "web",
+                                  .ports = {{"http", 8080}},
+                                  .endpoints = {{.address = "10.0.1.5", .ready = true}}};
+  List(cluster.slice_cache, {{"x", slice}});
+  Lead();
+  a.ensure_calls.clear();
+  Evict(cluster.slice_cache, slice.key());
+  Run(absl::Minutes(1));
+  EXPECT_THAT(a.ensure_calls, IsEmpty());
+
+  List(cluster.slice_cache, {{"x", slice}});
+  Run(absl::Seconds(2));
+  ASSERT_THAT(a.ensure_calls, SizeIs(1));
+  EXPECT_EQ(a.ensure_calls[0].load_balancers(0).service().endpoints().items_size(), 1);
 }
 
 TEST_F(ServiceTest, AnEnsureThatWaitedOutAnUpgradeCarriesWhatTheNewPluginAsksFor) {
@@ -204,8 +279,7 @@ TEST_F(ServiceTest, EndpointsThatCannotBeReadAreNeverSentAsEmpty) {
   Run();
   EXPECT_GT(slice_watches, 0);
   EXPECT_THAT(a.ensure_calls, IsEmpty());
-  EXPECT_THAT(cluster.Events("web", "SyncLoadBalancerFailed"),
-              ElementsAre(testing::HasSubstr("forbidden")));
+  EXPECT_THAT(cluster.Events("web", "SyncLoadBalancerFailed"), ElementsAre(HasSubstr("forbidden")));
 
   cluster.slice_cache.BeginList();
   for (const bool ready : {false, true}) {

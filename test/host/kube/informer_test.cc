@@ -57,6 +57,22 @@ TEST_F(InformerTest, ListsConsistentlyInPagesAndThenWatches) {
   EXPECT_EQ(Names(), "bc");
 }
 
+TEST_F(InformerTest, ARefusedListLeavesGapsUntilAWholeOne) {
+  Page(10, Item("a"), "again");
+  EXPECT_EQ(NextQuery(), "limit=500&continue=again");
+  EXPECT_FALSE(store_.has_gaps());
+  Page(10, Item("b"), "again");
+  EXPECT_EQ(Names(), "");
+  EXPECT_TRUE(store_.has_gaps());
+  EXPECT_EQ(NextQuery(), "limit=500");
+  Page(11, Item("a"), "next");
+  EXPECT_TRUE(store_.has_gaps());
+  EXPECT_EQ(NextQuery(), "limit=500&continue=next");
+  Page(11, Item("b"));
+  EXPECT_EQ(Names(), "ab");
+  EXPECT_FALSE(store_.has_gaps());
+}
+
 TEST_F(InformerTest, ResumesAtOnceFromTheLastWholeEventOrBookmark) {
   Page(10, Item("a"));
   Stream(encode::Event("MODIFIED", encode::Meta("a", 11)) +
