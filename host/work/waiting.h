@@ -14,6 +14,15 @@
 
 namespace hawser::host {
 
+// Waits for `future`, but no longer than `limit`. For a Signal, use its WaitFor().
+inline Task<> WaitAtMost(Executor& executor, Future<Done> future, absl::Duration limit) {
+  const Promise<Done> first;
+  Timer timer(executor);
+  timer.Start(limit, [first] { first.Set({}); });
+  std::move(future).Then([first](Done) { first.Set({}); });
+  co_await first.future();
+}
+
 // Wakes the tasks that are waiting now. It keeps no state: wait in a loop on a condition.
 class Signal {
  public:
@@ -29,9 +38,7 @@ class Signal {
     std::erase_if(waiters_, [now](const Waiter& waiter) { return waiter.first <= now; });
     const Promise<Done> woken;
     waiters_.emplace_back(now + limit, woken);
-    Timer timer(executor);
-    timer.Start(limit, [woken] { woken.Set({}); });
-    co_await woken.future();
+    co_await WaitAtMost(executor, woken.future(), limit);
   }
   void Notify() {
     for (const Waiter& waiter : std::exchange(waiters_, {})) waiter.second.Set({});
@@ -65,14 +72,5 @@ class Mailbox {
   std::deque<T> values_;
   Signal arrived_;
 };
-
-// Waits for `future`, but no longer than `limit`. For a Signal, use its WaitFor().
-inline Task<> WaitAtMost(Executor& executor, Future<Done> future, absl::Duration limit) {
-  const Promise<Done> first;
-  Timer timer(executor);
-  timer.Start(limit, [first] { first.Set({}); });
-  std::move(future).Then([first](Done) { first.Set({}); });
-  co_await first.future();
-}
 
 }  // namespace hawser::host
