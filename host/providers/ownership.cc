@@ -52,9 +52,11 @@ NodeOwner Ownership::FindCandidates(const kube::Node& node) const {
   const absl::string_view named = node.labels.Get(kube::kProviderKey);
   result.released = absl::EqualsIgnoreCase(named, kube::kNoProvider);
   if (result.released) return result;
+  result.misnamed = !named.empty();
   for (PluginId id = 0; id < plugins_.size(); ++id) {
     const Plugin& plugin = *plugins_[id];
     if (!named.empty() && !absl::EqualsIgnoreCase(named, plugin.name())) continue;
+    result.misnamed = false;
     if (plugin.description() == nullptr) {
       result.undescribed_candidate = true;
     } else if (node.provider_id.empty()

@@ -45,6 +45,7 @@ struct NodeOwner {
   // A plugin that has never been described might be one too.
   bool undescribed_candidate = false;
   bool released = false;   // Foreign, by the label hawser/provider=none.
+  bool misnamed = false;   // Foreign, by a label hawser/provider that names no attached plugin.
   bool contested = false;  // Undecided, since several plugins find it.
 
   [[nodiscard]] bool IsCandidate(PluginId plugin) const;

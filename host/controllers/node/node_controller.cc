@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "absl/algorithm/container.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 
@@ -76,12 +74,6 @@ void WarnOfInvalidLabels(const kube::Node& node, const Instance& instance,
   events.Record(node.ref(), kube::EventType::kWarning, "InvalidLabel",
                 absl::StrCat("Skipped the cloud's labels whose key or value is not valid: ",
                              absl::StrJoin(instance.invalid_labels, ", ")));
-}
-
-bool IsAttached(const Providers& providers, absl::string_view name) {
-  return absl::c_any_of(providers.plugins(), [name](const Plugin* plugin) {
-    return absl::EqualsIgnoreCase(name, plugin->name());
-  });
 }
 
 absl::Status WhyNoCandidate(const kube::Node& node, const NodeOwner& owner) {
@@ -333,10 +325,9 @@ Task<Next> NodeController::Maintain(NodePtr node, NodeOwner owner) {
                      " finds this Node's instance; the label hawser/provider chooses"));
     co_return Next::Rest();
   }
-  if (const absl::string_view named = node->labels.Get(kube::kProviderKey);
-      !named.empty() && !IsAttached(context_.providers, named)) {
+  if (owner.misnamed) {
     problems_.Warn(node->name, node->ref(), "UnknownProvider",
-                   absl::StrCat("The label hawser/provider=", named,
+                   absl::StrCat("The label hawser/provider=", node->labels.Get(kube::kProviderKey),
                                 " names no attached plugin, so this Node is left alone"));
     co_return Next::Rest();
   }
