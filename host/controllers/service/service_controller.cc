@@ -139,27 +139,31 @@ Task<Next> ServiceController::Reconcile(std::string key) {
 
 Task<Next> ServiceController::ReconcileDeparted(const std::string& key) {
   for (auto entry = departed_.find(key); entry != departed_.end(); entry = departed_.find(key)) {
-    const ServicePtr service = entry->second.front();
-    // A list that is refused takes what it had added out of the cache again, deleted or not. So
-    // only a cache that is current shows that a Service is gone.
-    if (services_.Find(key, service->uid) == nullptr) {
-      if (!services_.health().ok()) co_return Next::Rest();
-      Progress& progress = progress_[service->uid];
-      const Assignment assignment = AssignmentOf(*service, &progress);
-      if (progress.phase != Progress::Phase::kReleased) {
-        const Next next = co_await Act(service, progress, assignment);
-        if (assignment.action == Assignment::Action::kCleanUp &&
-            progress.phase != Progress::Phase::kReleased) {
-          co_return next;
-        }
-      }
-      reporter_.Forget(key);
-      progress_.erase(service->uid);
-    }
+    const std::optional<Next> unfinished = co_await SeeOff(entry->second.front());
+    if (unfinished.has_value()) co_return *unfinished;
     entry->second.pop_front();
     if (entry->second.empty()) departed_.erase(entry);
   }
   co_return Next::Rest();
+}
+
+Task<std::optional<Next>> ServiceController::SeeOff(ServicePtr service) {
+  // A list that is refused takes what it had added out of the cache again, deleted or not. So only
+  // a cache that is current shows that a Service is gone.
+  if (services_.Find(service->key(), service->uid) != nullptr) co_return std::nullopt;
+  if (!services_.health().ok()) co_return Next::Rest();
+  Progress& progress = progress_[service->uid];
+  if (progress.phase != Progress::Phase::kReleased) {
+    const Assignment assignment = AssignmentOf(*service, &progress);
+    const Next next = co_await Act(service, progress, assignment);
+    if (assignment.action == Assignment::Action::kCleanUp &&
+        progress.phase != Progress::Phase::kReleased) {
+      co_return next;
+    }
+  }
+  reporter_.Forget(service->key());
+  progress_.erase(service->uid);
+  co_return std::nullopt;
 }
 
 Task<Next> ServiceController::Act(ServicePtr service, Progress& progress, Assignment assignment) {

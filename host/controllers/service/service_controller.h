@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <deque>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,8 @@ class ServiceController final : public RunningController {
 
   Task<Next> Reconcile(std::string key);
   Task<Next> ReconcileDeparted(const std::string& key);
+  // Cleans up after one departed Service. Returns when to go on, or nothing once that is over.
+  Task<std::optional<Next>> SeeOff(ServicePtr service);
   Task<Next> Act(ServicePtr service, Progress& progress, Assignment assignment);
 
   Task<Next> Serve(ServicePtr service, Progress& progress, Assignment assignment);
