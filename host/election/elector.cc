@@ -156,7 +156,6 @@ class ThreadedElector final : public Elector {
 
 absl::StatusOr<std::unique_ptr<Elector>> Elector::Create(const kube::Config& config,
                                                          Settings settings, Callbacks callbacks) {
-  HAWSER_RETURN_IF_ERROR(settings.Validate());
   if (settings.identity.empty()) settings.identity = NewIdentity();
   auto loop = std::make_unique<kube::LoopThread>();
   HAWSER_ASSIGN_OR_RETURN(auto connection, kube::Connection::Open(config, loop->executor()));

@@ -3,11 +3,11 @@
 #include <functional>
 #include <string>
 
-#include "absl/status/status.h"
 #include "absl/time/time.h"
 
 namespace hawser::election {
 
+// REQUIRES: a namespace and a name, and times that host/options accepts for their flags.
 struct Settings {
   std::string ns = "kube-system";
   std::string name = "cloud-controller-manager";
@@ -18,9 +18,6 @@ struct Settings {
 
   // The limit for one request.
   [[nodiscard]] absl::Duration request_timeout() const;
-
-  // The error names the flags.
-  [[nodiscard]] absl::Status Validate() const;
 };
 
 // Each is optional. They run on the election's thread and must not block.

@@ -11,7 +11,6 @@
 #include "hawser/base/metrics.h"
 #include "test/support/fake_executor.h"
 #include "test/support/net/scoped.h"
-#include "test/support/status_matchers.h"
 
 namespace hawser::election {
 namespace {
@@ -323,15 +322,6 @@ TEST_F(CandidateTest, NeverTwoActAtOnceUnderRandomFaults) {
     for (const Replica& replica : all) leaders += replica.started ? 1 : 0;
   }
   EXPECT_GT(leaders, 50);
-}
-
-TEST(ElectionSettingsTest, NamesTheFlagAtFault) {
-  EXPECT_THAT(Settings().Validate(), IsOk());
-  EXPECT_THAT(Settings{.name = ""}.Validate(), FailsWith("--leader-elect-resource-name"));
-  EXPECT_THAT(Settings{.lease_duration = Seconds(10)}.Validate(),
-              FailsWith("--leader-elect-lease-duration (10s) must be more"));
-  EXPECT_THAT(Settings{.retry_period = Seconds(9)}.Validate(), FailsWith("1.2 times"));
-  EXPECT_THAT(Settings{.retry_period = Seconds(0)}.Validate(), FailsWith("must be positive"));
 }
 
 }  // namespace

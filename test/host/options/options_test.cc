@@ -250,6 +250,7 @@ TEST(OptionsTest, NamesTheFlagAtFault) {
       {"--leader-elect-lease-duration=10.9s --leader-elect-renew-deadline=10.5s", "whole seconds"},
       {"--leader-elect-renew-deadline=2.4s", "more than 1.2 times"},
       {"--leader-elect-retry-period=0", "--leader-elect-retry-period must be more than 0"},
+      {"--leader-elect-resource-name=", "--leader-elect-resource-name must not be empty"},
       {"--enable-leader-migration", "--enable-leader-migration is not supported"},
       {"--secure-port=65536", "--secure-port must be from 0 to 65535"},
       {"--bind-address=localhost", "for --bind-address: must be an IP address"},
