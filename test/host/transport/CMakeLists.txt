@@ -1,0 +1,1 @@
+hawser_test(transport_test DEPS hawser_plugin_test_support hawser_server hawser_transport)
