@@ -30,7 +30,7 @@ TEST_F(FilesTest, OnlyAnAbsentFileIsNotFound) {
   EXPECT_TRUE(absl::IsNotFound(ReadFile(folder + "/absent").status()));
   EXPECT_THAT(ReadFile(folder), FailsWith(folder + ": Is a directory"));
   EXPECT_FALSE(absl::IsNotFound(ReadFile(folder).status()));
-  EXPECT_FALSE(absl::IsNotFound(ReadConfigFile(folder).status()));
+  EXPECT_TRUE(absl::IsInvalidArgument(ReadConfigFile(folder).status()));
 }
 
 TEST_F(FilesTest, RefusesMoreThanTheLimit) {

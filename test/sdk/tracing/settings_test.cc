@@ -24,7 +24,7 @@ absl::StatusOr<std::optional<Settings>> ReadFrom(Variables variables) {
 
 Settings SettingsOn(Variables variables) {
   variables.emplace("OTEL_EXPORTER_OTLP_ENDPOINT", "http://127.0.0.1:1");
-  return ReadFrom(variables).value().value_or(Settings());
+  return ReadFrom(variables).value().value();
 }
 
 TEST(TracingSettingsTest, IsOffUnlessAskedFor) {
