@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -60,40 +61,86 @@ func TestInstanceStates(t *testing.T) {
 	}
 }
 
-// byNameOnly is an older provider that cannot look up by providerID.
-type byNameOnly struct {
+// olderCloud is a provider of Instances and Zones, in which every name is that of the instance
+// "new". Nothing can be read by providerID.
+type olderCloud struct {
 	cloudprovider.Instances
+	cloudprovider.Zones
+	byID, byName, instanceID, exists error // What each kind of look-up fails with.
+	gone                             bool
 }
 
-func (byNameOnly) InstanceID(context.Context, types.NodeName) (string, error) { return "new", nil }
-
-func (byNameOnly) InstanceExistsByProviderID(_ context.Context, id string) (bool, error) {
-	return id == "fake://new", nil
+func (o olderCloud) InstanceID(context.Context, types.NodeName) (string, error) {
+	return "new", o.instanceID
 }
 
-func (byNameOnly) InstanceShutdownByProviderID(context.Context, string) (bool, error) {
+func (o olderCloud) InstanceExistsByProviderID(context.Context, string) (bool, error) {
+	return !o.gone && o.exists == nil, o.exists
+}
+
+func (olderCloud) InstanceShutdownByProviderID(context.Context, string) (bool, error) {
 	return false, cloudprovider.NotImplemented
 }
 
-func (byNameOnly) NodeAddressesByProviderID(context.Context, string) ([]v1.NodeAddress, error) {
-	return nil, cloudprovider.NotImplemented
+func (o olderCloud) NodeAddressesByProviderID(context.Context, string) ([]v1.NodeAddress, error) {
+	return nil, o.byID
 }
 
-func (byNameOnly) NodeAddresses(context.Context, types.NodeName) ([]v1.NodeAddress, error) {
-	return []v1.NodeAddress{{Type: v1.NodeExternalIP, Address: "192.0.2.1"}}, nil
+func (o olderCloud) NodeAddresses(context.Context, types.NodeName) ([]v1.NodeAddress, error) {
+	return []v1.NodeAddress{{Type: v1.NodeExternalIP, Address: "192.0.2.1"}}, o.byName
 }
 
-func (byNameOnly) InstanceTypeByProviderID(context.Context, string) (string, error) {
-	return "", cloudprovider.NotImplemented
+func (o olderCloud) InstanceTypeByProviderID(context.Context, string) (string, error) {
+	return "", o.byID
 }
 
-func (byNameOnly) InstanceType(context.Context, types.NodeName) (string, error) { return "big", nil }
+func (o olderCloud) InstanceType(context.Context, types.NodeName) (string, error) {
+	return "big", o.byName
+}
 
-func TestOlderInstancesFallBackOnTheNameButNotOntoASuccessor(t *testing.T) {
-	b := serveLeading(t, &fake{older: byNameOnly{}})
-	got := b.lookUp(pb.Purpose_PURPOSE_INITIALIZE, "")
-	equal(t, fmt.Sprintln(stateOf(got), got.ProviderId, got.InstanceType, got.Addresses[0].Type), "RUNNING fake://new big NODE_ADDRESS_TYPE_EXTERNAL_IP\n")
-	equal(t, stateOf(b.lookUp(pb.Purpose_PURPOSE_REFRESH, "fake://old")), "NOT_FOUND")
+func (o olderCloud) GetZoneByProviderID(context.Context, string) (cloudprovider.Zone, error) {
+	return cloudprovider.Zone{}, o.byID
+}
+
+func (o olderCloud) GetZoneByNodeName(context.Context, types.NodeName) (cloudprovider.Zone, error) {
+	return cloudprovider.Zone{FailureDomain: "z"}, o.byName
+}
+
+func TestOlderInstancesFallBackOnlyOnTheInstancesOwnName(t *testing.T) {
+	const own, other, failed, answered = "fake://new", "fake://old", "UNSPECIFIED", "RUNNING 192.0.2.1 big z"
+	missing, notFound := cloudprovider.NotImplemented, cloudprovider.InstanceNotFound
+	for name, c := range map[string]struct {
+		cloud      olderCloud
+		providerID string
+		want       string
+	}{
+		"no providerID yet":              {olderCloud{byID: missing}, "", answered},
+		"its own name":                   {olderCloud{byID: errCloud, exists: errCloud}, own, answered},
+		"a longer form of the id":        {olderCloud{byID: missing}, "fake://region/new", answered},
+		"an id that only ends alike":     {olderCloud{byID: missing}, "fake://renew", failed},
+		"a successor":                    {olderCloud{byID: missing, gone: true}, other, "NOT_FOUND"},
+		"a successor, in an outage":      {olderCloud{byID: errCloud, exists: errCloud}, other, failed},
+		"a successor, and no check":      {olderCloud{byID: missing, exists: missing}, other, failed},
+		"a namesake":                     {olderCloud{byID: errCloud}, other, failed},
+		"the name's owner is unknown":    {olderCloud{byID: missing, instanceID: errCloud}, own, failed},
+		"not found by name":              {olderCloud{byID: errCloud, byName: notFound, instanceID: notFound}, own, failed},
+		"not found by name in an outage": {olderCloud{byID: errCloud, exists: errCloud, byName: notFound, instanceID: notFound}, own, failed},
+		"not found by providerID":        {olderCloud{byID: notFound}, own, failed},
+		"only names":                     {olderCloud{byID: missing, instanceID: missing, exists: missing}, other, answered},
+		"only names, and it exists":      {olderCloud{byID: missing, instanceID: missing}, other, answered},
+		"only names, and it is gone":     {olderCloud{byID: missing, instanceID: missing, gone: true}, other, "NOT_FOUND"},
+		"only names, in an outage":       {olderCloud{byID: missing, instanceID: missing, exists: errCloud}, other, failed},
+		"no InstanceID, and a failure":   {olderCloud{byID: errCloud, instanceID: missing}, other, failed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := serveLeading(t, &fake{older: c.cloud}).lookUp(pb.Purpose_PURPOSE_INITIALIZE, c.providerID)
+			addresses := strings.Join(mapped(got.Addresses, (*pb.NodeAddress).GetAddress), ",")
+			equal(t, strings.TrimSpace(fmt.Sprintln(stateOf(got), addresses, got.InstanceType, got.Zone)), c.want)
+			if c.want == answered {
+				equal(t, got.ProviderId, cmp.Or(c.providerID, own))
+			}
+		})
+	}
 }
 
 func statusAt(ip string) *v1.LoadBalancerStatus {

@@ -27,13 +27,18 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+type olderInterfaces interface {
+	cloudprovider.Instances
+	cloudprovider.Zones
+}
+
 // fake is a provider with scripted answers. Set its fields before it is served.
 type fake struct {
 	cloudprovider.Interface // Nil: the bridge must call nothing that is not defined below.
 
 	initialize func(cloudprovider.ControllerClientBuilder, <-chan struct{})
 	untagged   bool
-	older      cloudprovider.Instances
+	older      olderInterfaces
 	errors     map[string]error // By method.
 	block      func()           // Runs in EnsureLoadBalancer.
 
@@ -71,7 +76,7 @@ func (f *fake) ProviderName() string                             { return "fake"
 func (f *fake) HasClusterID() bool                               { return !f.untagged }
 func (f *fake) InstancesV2() (cloudprovider.InstancesV2, bool)   { return f, f.older == nil }
 func (f *fake) Instances() (cloudprovider.Instances, bool)       { return f.older, f.older != nil }
-func (f *fake) Zones() (cloudprovider.Zones, bool)               { return nil, false }
+func (f *fake) Zones() (cloudprovider.Zones, bool)               { return f.older, f.older != nil }
 func (f *fake) LoadBalancer() (cloudprovider.LoadBalancer, bool) { return f, true }
 func (f *fake) Routes() (cloudprovider.Routes, bool)             { return f, true }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -158,19 +159,47 @@ type lookup struct {
 	name types.NodeName
 }
 
+// checkName fails unless the Node's name can stand for its instance. idErr is why the providerID
+// could not.
+func (l lookup) checkName(ctx context.Context, idErr error) error {
+	named, err := l.api.InstanceID(ctx, l.name)
+	if errors.Is(err, cloudprovider.NotImplemented) && errors.Is(idErr, cloudprovider.NotImplemented) {
+		// The provider has only names to go by.
+		exists, err := l.api.InstanceExistsByProviderID(ctx, l.id)
+		if errors.Is(err, cloudprovider.NotImplemented) {
+			return nil
+		}
+		if err == nil && !exists {
+			return errors.New("the instance is gone")
+		}
+		return err
+	}
+	if err != nil {
+		return fmt.Errorf("cannot tell which instance has the name: %w", err)
+	}
+	// A kubelet may have set a providerID with another scheme, or with a region before the id.
+	if !strings.HasSuffix(l.id, "/"+strings.TrimPrefix(named, "/")) {
+		return fmt.Errorf("the name is that of the instance %q, not of %s", named, l.id)
+	}
+	return nil
+}
+
 // byIDOrName falls back on the name, as upstream does, since many providers implement only one of
-// the two. But the name of an instance that is gone may by now be another's.
+// the two and word that as they please. Unlike upstream, it takes no answer about another instance.
 func byIDOrName[T any](ctx context.Context, ask lookup, byID func(context.Context, string) (T, error), byName func(context.Context, types.NodeName) (T, error)) (T, error) {
 	value, idErr := byID(ctx, ask.id)
 	if idErr == nil || errors.Is(idErr, cloudprovider.InstanceNotFound) {
 		return value, idErr
 	}
-	if exists, err := ask.api.InstanceExistsByProviderID(ctx, ask.id); err == nil && !exists {
-		return value, idErr
-	}
 	value, err := byName(ctx, ask.name)
+	if err == nil {
+		// Checked last, in case the name passes to a successor between the two calls.
+		err = ask.checkName(ctx, idErr)
+	}
 	if err != nil {
-		return value, fmt.Errorf("by providerID: %w; by name: %w", idErr, err)
+		// The second error is not wrapped: InstanceNotFound for a name says nothing of the instance.
+		var none T
+		return none, fmt.Errorf("by providerID: %w; by name: %v", idErr, err)
 	}
 	return value, nil
 }
