@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"io"
 	"log/slog"
 	"net"
 	"os"
@@ -128,6 +129,30 @@ func TestBadCommandLines(t *testing.T) {
 		failsWith(t, err, want)
 	}
 	equal(t, oneLine("two\nlines"), `two\nlines`)
+}
+
+func TestAConfigDirectoryMayHoldFolders(t *testing.T) {
+	folder := t.TempDir()
+	in := func(name string) string { return filepath.Join(folder, name) }
+	equal(t, errors.Join(os.Mkdir(in("certs"), 0o700), os.Symlink("certs", in("linked"))), nil)
+	_, err := configFile(folder)
+	failsWith(t, err, "holds 0 files")
+
+	// A mounted Secret's files are links too.
+	equal(t, errors.Join(os.WriteFile(in("certs/real"), nil, 0o600), os.Symlink("certs/real", in("cloud.conf"))), nil)
+	equal(t, must(configFile(folder)), in("cloud.conf"))
+
+	must(os.Create(in("second.conf"))).Close()
+	_, err = configFile(folder)
+	failsWith(t, err, "holds 2 files")
+}
+
+func TestANilPluginIsRefused(t *testing.T) {
+	defer slog.SetDefault(slog.Default())
+	program := Program{Name: "test", Create: func(Options) (*Plugin, error) { return nil, nil }}
+	for _, arg := range []string{"--check-config", "--socket=" + filepath.Join(t.TempDir(), "s")} {
+		failsWith(t, program.run(t.Context(), []string{arg}, io.Discard, io.Discard), "neither a plugin nor an error")
+	}
 }
 
 func TestCheckConfigFindsAMountedFileAndMasksSecrets(t *testing.T) {
