@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math"
 	"sync"
 	"time"
 
@@ -12,19 +13,27 @@ import (
 
 var errNotLeading = errors.New("no leadership time is left")
 
+const (
+	// Go's timers stand still while the machine is suspended, so the alarm reads the clock this often.
+	longestAlarm = 250 * time.Millisecond
+	// Keeps an expiry from overflowing.
+	longestGrant = time.Duration(math.MaxInt64 / 2)
+)
+
 // leadership turns the time that the host's streams grant into terms. Safe for concurrent use.
 type leadership struct {
 	onLead func(term context.Context)
+	now    func() time.Duration
 
 	mu      sync.Mutex
-	expiry  map[any]time.Time
+	expiry  map[any]time.Duration
 	term    context.Context // Nil between terms.
 	endTerm context.CancelCauseFunc
 	alarm   *time.Timer
 }
 
-func newLeadership(onLead func(context.Context)) *leadership {
-	return &leadership{onLead: onLead, expiry: map[any]time.Time{}}
+func newLeadership(now func() time.Duration, onLead func(context.Context)) *leadership {
+	return &leadership{onLead: onLead, now: now, expiry: map[any]time.Duration{}}
 }
 
 // timeLeft takes a message's age off its time, since a plugin that was paused reads old messages.
@@ -41,7 +50,7 @@ func (l *leadership) grant(stream any, left time.Duration) {
 	defer l.mu.Unlock()
 	// A process that was paused may get here before its alarm: the gap still ends the term.
 	l.endIfOver()
-	l.expiry[stream] = time.Now().Add(left)
+	l.expiry[stream] = l.now() + min(left, longestGrant)
 	if l.term == nil && l.left() > 0 {
 		l.term, l.endTerm = context.WithCancelCause(context.Background())
 		slog.Info("The host leads: writes are allowed")
@@ -67,10 +76,16 @@ func (l *leadership) current() context.Context {
 	return l.term
 }
 
+func (l *leadership) wake() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.reschedule()
+}
+
 func (l *leadership) left() time.Duration {
 	var left time.Duration
 	for _, expiry := range l.expiry {
-		left = max(left, time.Until(expiry))
+		left = max(left, expiry-l.now())
 	}
 	return left
 }
@@ -88,6 +103,6 @@ func (l *leadership) reschedule() {
 		l.alarm.Stop()
 	}
 	if l.endIfOver(); l.term != nil {
-		l.alarm = time.AfterFunc(l.left(), func() { l.current() })
+		l.alarm = time.AfterFunc(min(l.left(), longestAlarm), l.wake)
 	}
 }

@@ -2,6 +2,8 @@ package hawser
 
 import (
 	"context"
+	"math"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -12,12 +14,16 @@ import (
 	"hawser/sdk/go/pb"
 )
 
-// These run on synctest's fake clock.
+// stopwatch follows the fake clock of synctest, inside its bubble.
+func stopwatch() func() time.Duration {
+	began := time.Now()
+	return func() time.Duration { return time.Since(began) }
+}
 
 func TestATermLastsWhileAnyStreamHasTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var terms []context.Context
-		l := newLeadership(func(term context.Context) { terms = append(terms, term) })
+		l := newLeadership(stopwatch(), func(term context.Context) { terms = append(terms, term) })
 		l.grant("old", 10*time.Second)
 		time.Sleep(9 * time.Second)
 		l.grant("new", 10*time.Second)
@@ -39,7 +45,7 @@ func TestATermLastsWhileAnyStreamHasTime(t *testing.T) {
 
 func TestAPauseEndsTheTermEvenIfARenewalComesBeforeTheAlarm(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := newLeadership(nil)
+		l := newLeadership(stopwatch(), nil)
 		l.grant("stream", time.Second)
 		first := l.current()
 		l.alarm.Stop()
@@ -49,6 +55,35 @@ func TestAPauseEndsTheTermEvenIfARenewalComesBeforeTheAlarm(t *testing.T) {
 		equal(t, l.current().Err(), nil)
 		l.release("stream")
 	})
+}
+
+func TestASuspensionEndsTheTermThoughTimersMissIt(t *testing.T) {
+	for name, notice := range map[string]func(*leadership){
+		"before a write": func(l *leadership) { l.current() },
+		"unasked":        func(*leadership) { time.Sleep(longestAlarm) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				var suspended atomic.Int64
+				awake := stopwatch()
+				l := newLeadership(func() time.Duration { return awake() + time.Duration(suspended.Load()) }, nil)
+				l.grant("stream", time.Minute)
+				term := l.current()
+				time.Sleep(time.Second)
+				suspended.Add(int64(time.Hour))
+				notice(l)
+				synctest.Wait()
+				equal(t, context.Cause(term), errNotLeading)
+			})
+		})
+	}
+}
+
+func TestTheLongestGrantDoesNotOverflow(t *testing.T) {
+	l := newLeadership(uptime, nil)
+	l.grant("stream", math.MaxInt64)
+	defer l.release("stream")
+	equal(t, l.current() != nil, true)
 }
 
 func TestAMessageLosesItsAge(t *testing.T) {

@@ -61,7 +61,7 @@ func newMethods(plugin *Plugin) (*methods, error) {
 		DryRun:        description.Capabilities.GetDryRun(),
 		PodCidrs:      description.Capabilities.GetPodCidrs(),
 	}
-	return &methods{plugin: plugin, description: outgoing(description), leadership: newLeadership(plugin.OnLead)}, nil
+	return &methods{plugin: plugin, description: outgoing(description), leadership: newLeadership(uptime, plugin.OnLead)}, nil
 }
 
 func undeclared(capability string) error {
