@@ -193,6 +193,18 @@ def test_the_plan_has_the_controllers_sidecars_and_is_not_one_of_its_pods(rig):
     assert not selector.items() <= plan["metadata"]["labels"].items()
 
 
+@pytest.mark.parametrize("name", ["a" * 53, "a" * 49 + ".bcd"], ids=["longest", "cut-at-a-dot"])
+def test_the_plans_name_is_valid_for_any_release(kube, name):
+    command = [programs.find(programs.HELM)["helm"], "template", name, manifests.CHART]
+    command += ["--namespace=kube-system", f"--kube-version={programs.KUBERNETES_VERSION}"]
+    command += ["--set=providers.aws.plugin=aws,plan.enabled=true"]
+    release = Release.parse(shell.output(command))
+    job = release.one("Job")
+    Release([job]).install(kube)
+    assert job["metadata"]["name"].endswith("a-plan-1")
+    assert release.one("Deployment")["metadata"]["name"] == f"{name}-hawser"
+
+
 def test_a_plan_alone_may_only_read(rig):
     values = {**EVERYTHING, "plan": {"enabled": True, "only": True}}
     release = render(rig, values)
