@@ -1,15 +1,17 @@
 """The parts of the Python SDK that need no socket."""
 
+import asyncio
 import re
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 
 import hawser_sdk as sdk
 from e2e.sdks.support import SDK
-from hawser_sdk import _text, pb
+from hawser_sdk import _leadership, _text, pb
 from tools import paths
 
 ANNOTATION = "service.beta.kubernetes.io/load-balancer-source-ranges"
@@ -130,6 +132,29 @@ def test_a_repeated_event_and_a_failed_write_are_not_collected():
     with pytest.raises(ZeroDivisionError):
         context.apply(pb.Change(name="never"), lambda: 1 / 0)
     assert context.collected() == pb.Result(events=[pb.Event(reason="Noted", message="once")])
+
+
+def test_a_suspension_ends_the_term_though_timers_miss_it(monkeypatch):
+    suspended, read = 0, time.clock_gettime
+
+    def read_with_suspension(clock):
+        return read(clock) + (suspended if clock == time.CLOCK_BOOTTIME else 0)
+
+    async def lead():
+        nonlocal suspended
+        leadership, stopped = _leadership.Leadership(), asyncio.Event()
+        leadership.grant("stream", 600)
+        term = leadership.term()
+        term.on_end.add(stopped.set)
+        suspended = 3600
+        assert not leadership.held()
+
+        leadership.grant("stream", 600)
+        assert leadership.held()
+        assert stopped.is_set() and not term.held()
+
+    monkeypatch.setattr(time, "clock_gettime", read_with_suspension)
+    asyncio.run(lead())
 
 
 @pytest.fixture
