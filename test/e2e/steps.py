@@ -3,7 +3,7 @@
 import contextlib
 import socket
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +65,13 @@ def join(kube: Kube, plugin: ScriptedPlugin, *names: str, **options: Any) -> Non
         kube.create(
             initialized_node(name, plugin.provider_id(name), addresses=addresses, **options)
         )
+
+
+def register(kube: Kube, names: Iterable[str], *, with_pod_cidrs: bool = False) -> None:
+    """Creates tainted Nodes, as their kubelets would, and waits until every Node is initialised."""
+    for index, name in enumerate(names):
+        kube.create(node(name, pod_cidrs=[f"10.244.{index}.0/24"] if with_pod_cidrs else []))
+    eventually(lambda: not any(map(has_taint, kube.list("nodes"))), "every Node to lose its taint")
 
 
 def orphan(kube: Kube, plugin: ScriptedPlugin, *names: str, **options: Any) -> None:

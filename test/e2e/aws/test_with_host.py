@@ -18,7 +18,7 @@ from e2e.aws.kinds import (
     name_of,
     spelled_out,
 )
-from e2e.steps import endpoint_slice, warnings
+from e2e.steps import endpoint_slice, register, warnings
 from harness import HOST_RULES, eventually, has_taint, ingress, rule
 
 EXCLUDED = "node.kubernetes.io/exclude-from-external-load-balancers"
@@ -40,12 +40,6 @@ def start_host(aws, cluster, rig):
 
     yield start
     rig.close()
-
-
-def join(kube, instances, **options):
-    for instance in instances:
-        kube.create(harness.node(instance.name, **options))
-    eventually(lambda: not any(map(has_taint, kube.list("nodes"))))
 
 
 def entry(number):
@@ -83,8 +77,7 @@ def test_nodes_and_routes(aws, account, kube, start_host):
         "--node-monitor-period=1s",
         routes=True,
     )
-    for index, instance in enumerate(account.instances):
-        join(kube, [instance], pod_cidrs=[f"10.244.{index}.0/24"])
+    register(kube, [each.name for each in account.instances], with_pod_cidrs=True)
 
     node = kube.get("nodes", second.name)
     assert node["spec"]["providerID"] == f"aws:///{REGION}b/{second.id}"
@@ -124,7 +117,7 @@ def test_a_load_balancers_life(aws, account, kube, start_host, kind):
     # Each try that AWS refuses costs the host five seconds, so one kind shows that for all.
     aws.compute.release_lag = int(kind is CLASSIC)
     empty, host = aws.snapshot(), start_host()
-    join(kube, account.instances[:2])
+    register(kube, [each.name for each in account.instances[:2]])
     put_slice(kube, "web-1", PODS[:2], ports=[80, 443])
     web = create_service(kube, kind)
 
@@ -139,7 +132,7 @@ def test_a_load_balancers_life(aws, account, kube, start_host, kind):
     wait_for([443], [0, 1])
 
     # Both Nodes and endpoints change. Each kind follows its own.
-    join(kube, account.instances[2:])
+    register(kube, [each.name for each in account.instances[2:]])
     kube.patch("nodes", account.instances[0].name, {"metadata": {"labels": {EXCLUDED: ""}}})
     put_slice(kube, "web-1", PODS[1:], ports=[80, 443])
     wait_for([443], [1, 2])
@@ -178,7 +171,7 @@ def test_a_load_balancers_life(aws, account, kube, start_host, kind):
 def test_endpoints_come_from_all_of_a_services_slices(aws, account, kube, start_host):
     add_pods(account)
     start_host()
-    join(kube, account.instances)
+    register(kube, [each.name for each in account.instances])
     web = create_service(kube, NLB_IP)
 
     def wait_for(*which):
@@ -200,7 +193,7 @@ def test_without_the_right_to_read_slices_only_ip_targets_wait(aws, account, kub
     put_slice(kube, "web-1", PODS)
     web = create_service(kube, NLB_IP)
     host = start_host()
-    join(kube, account.instances)
+    register(kube, [each.name for each in account.instances])
     eventually(lambda: ingress(kube.get("services", "web")))
     host.stop()
 
@@ -212,7 +205,7 @@ def test_without_the_right_to_read_slices_only_ip_targets_wait(aws, account, kub
 
 def test_mistakes_in_annotations_become_events(aws, account, kube, start_host):
     start_host()
-    join(kube, account.instances)
+    register(kube, [each.name for each in account.instances])
     with no_writes(aws):
         create_service(kube, CLASSIC, {"healthcheck-interval": "1", "interal": "true"})
         eventually(lambda: len(warnings(kube, "web")) >= 2)
@@ -228,7 +221,7 @@ def test_mistakes_in_annotations_become_events(aws, account, kube, start_host):
 
 def test_a_service_of_the_load_balancer_controller_gets_one_event(aws, account, kube, start_host):
     start_host()
-    join(kube, account.instances)
+    register(kube, [each.name for each in account.instances])
     with no_writes(aws):
         create_service(kube, CLASSIC, {"type": "external"})
         (event,) = eventually(lambda: kube.events("web", "ImplementedElsewhere"))
@@ -242,7 +235,7 @@ def test_a_service_of_the_load_balancer_controller_gets_one_event(aws, account, 
 def test_denied_or_throttled_calls_delete_no_node(aws, account, kube, start_host, failure):
     _, alive, ended = account.instances
     start_host("--node-monitor-period=200ms", "--node-not-found-grace=0s")
-    join(kube, account.instances)
+    register(kube, [each.name for each in account.instances])
 
     fault = aws.inject(Fault(failure, times=None))
     aws.compute.forget(ended.id)

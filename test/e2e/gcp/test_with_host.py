@@ -10,7 +10,7 @@ from clouds.core import objects
 from clouds.core.faults import Fault
 from clouds.gcp.simulator import PROJECT, REGION, ZONES
 from e2e.gcp.balancers import NEG, TYPE, members_of
-from e2e.steps import endpoint_slice, zone_of_new_volume
+from e2e.steps import endpoint_slice, register, zone_of_new_volume
 from harness import HOST_RULES, SHUTDOWN_TAINT, consistently, eventually, has_taint, ingress, rule
 
 RULES = [
@@ -38,12 +38,6 @@ def start_host(gcp, cluster, rig):
     rig.close()
 
 
-def join(kube, nodes):
-    for node in nodes:
-        kube.create(harness.node(node.name))
-    eventually(lambda: not any(map(has_taint, kube.list("nodes"))))
-
-
 def frontends(gcp):
     return {
         (each["IPAddress"], each["IPProtocol"]) for each in gcp.named("forwardingRules").values()
@@ -57,7 +51,7 @@ def test_nodes_routes_and_volumes(gcp, kube, start_host):
         "--node-monitor-period=200ms",
         "--node-not-found-grace=1s",
     )
-    join(kube, gcp.nodes)
+    register(kube, [each.name for each in gcp.nodes])
     node = kube.get("nodes", "node-1")
     assert node["spec"]["providerID"] == f"gce://{PROJECT}/{ZONES[1]}/node-1"
     assert node["status"]["addresses"] == [{"type": "InternalIP", "address": "10.128.0.3"}]
@@ -90,7 +84,7 @@ def test_nodes_routes_and_volumes(gcp, kube, start_host):
 )
 def test_trouble_in_the_cloud_deletes_no_node(gcp, kube, start_host, action, code):
     start_host("--allocate-node-cidrs", "--node-monitor-period=100ms", "--node-not-found-grace=0s")
-    join(kube, gcp.nodes[:1])
+    register(kube, [each.name for each in gcp.nodes[:1]])
     eventually(lambda: len(gcp.named("routes")) == 2)
     fault = gcp.inject(Fault(action=action, code=code, times=None))
     node = gcp.nodes[1]
@@ -108,7 +102,7 @@ def test_pod_cidrs_from_alias_ranges(gcp, kube, start_host):
         "--configure-cloud-routes=false",
         "--cluster-cidr=10.64.0.0/14",
     )
-    join(kube, gcp.nodes)
+    register(kube, [each.name for each in gcp.nodes])
     assert eventually(lambda: kube.get("nodes", "node-2")["spec"].get("podCIDRs")) == [
         "10.64.2.0/24"
     ]
@@ -117,7 +111,7 @@ def test_pod_cidrs_from_alias_ranges(gcp, kube, start_host):
 
 def test_load_balancers_and_endpoint_groups(gcp, kube, start_host):
     start_host(lines=["network-endpoint-groups = true"])
-    join(kube, gcp.nodes)
+    register(kube, [each.name for each in gcp.nodes])
     backend_config = {"cloud.google.com/backend-config": '{"default": "c"}'}
     items = [
         harness.service("outer", annotations=backend_config),

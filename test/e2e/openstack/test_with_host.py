@@ -10,7 +10,7 @@ from clouds.core.faults import Failure, Fault
 from clouds.core.server import Reply
 from clouds.openstack.rigging import GROUPS, PREFIX, name_of
 from clouds.openstack.store import REGION
-from e2e.steps import ZONE, zone_of_new_volume
+from e2e.steps import ZONE, register, wait_for_event, zone_of_new_volume
 from harness import HOST_RULES, eventually, has_taint, ingress, rule
 
 
@@ -31,19 +31,6 @@ def start_host(cloud, cluster, rig):
     rig.close()
 
 
-def join(kube, account):
-    for index, machine in enumerate(account.machines):
-        kube.create(harness.node(machine.name, pod_cidrs=[f"10.244.{index}.0/24"]))
-    eventually(lambda: not any(map(has_taint, kube.list("nodes"))))
-
-
-def explained(kube, name, text):
-    eventually(
-        lambda: any(text in each["message"] for each in kube.events(name)),
-        f"an Event with {text!r}",
-    )
-
-
 def test_everything_is_created_changed_and_deleted(cloud, account, kube, start_host):
     first, second, third = account.machines
     empty = cloud.snapshot()
@@ -51,7 +38,7 @@ def test_everything_is_created_changed_and_deleted(cloud, account, kube, start_h
     flags += ["--node-monitor-period=500ms", "--node-not-found-grace=0s", "--controllers=*,volume"]
     flags += ["--drift-check-period=1s"]
     host = start_host(*flags)
-    join(kube, account)
+    register(kube, [each.name for each in account.machines], with_pod_cidrs=True)
     node = kube.get("nodes", first.name)
     assert node["spec"]["providerID"] == first.provider_id
     assert node["metadata"]["labels"]["topology.kubernetes.io/region"] == REGION
@@ -108,16 +95,16 @@ def test_everything_is_created_changed_and_deleted(cloud, account, kube, start_h
 def test_trouble_is_explained_and_deletes_no_node(cloud, account, kube, start_host):
     first, alive, gone = account.machines
     start_host("--node-monitor-period=200ms", "--node-not-found-grace=0s")
-    join(kube, account)
+    register(kube, [each.name for each in account.machines], with_pod_cidrs=True)
 
     cloud.octavia.outcome = None
     kube.create(harness.service("stuck"))
-    explained(kube, "stuck", "Octavia is working")
+    wait_for_event(kube, "stuck", None, "Octavia is working")
     cloud.store.all("loadbalancer")[0]["updated_at"] = "2020-01-01T00:00:00"
-    explained(kube, "stuck", "has been PENDING_CREATE")
+    wait_for_event(kube, "stuck", None, "has been PENDING_CREATE")
     cloud.octavia.outcome = "ERROR"
     kube.create(harness.service("broken"))
-    explained(kube, "broken", "ended in the state ERROR")
+    wait_for_event(kube, "broken", None, "ended in the state ERROR")
 
     with cloud.lock:
         account.destroy(gone)
@@ -126,7 +113,7 @@ def test_trouble_is_explained_and_deletes_no_node(cloud, account, kube, start_ho
     for machine in (alive, gone):
         kube.set_ready(machine.name, "Unknown")
     kube.create(harness.node("late"))
-    explained(kube, "late", "an error inside HTTP 200: The database is down.")
+    wait_for_event(kube, "late", None, "an error inside HTTP 200: The database is down.")
     # More than the plugin's own retries, so the host has had a failed answer and asked again.
     asked = len(cloud.calls)
     eventually(
@@ -138,7 +125,7 @@ def test_trouble_is_explained_and_deletes_no_node(cloud, account, kube, start_ho
         cloud.keystone.tokens.clear()
         cloud.inject(Fault(Failure.DENIED, action="POST auth/tokens", times=None))
     kube.create(harness.node("later"))
-    explained(kube, "later", "logging in with an application credential")
+    wait_for_event(kube, "later", None, "logging in with an application credential")
     assert len(kube.list("nodes")) == 5
 
     # The same host does delete a Node once the cloud answers, and only the right one.

@@ -7,7 +7,7 @@ import pytest
 import harness
 from clouds.core.faults import Fault
 from clouds.tencent.account import DISK, DISK_ZONE, POD_RANGE, REGION
-from e2e.steps import endpoint_slice, zone_of_new_volume
+from e2e.steps import endpoint_slice, register, wait_for_warning, zone_of_new_volume
 from e2e.tencent.objects import PREFIX, targets
 from harness import HOST_RULES, eventually, has_taint, ingress, rule
 
@@ -35,21 +35,11 @@ def start_host(cloud, cluster, rig):
     rig.close()
 
 
-def join(kube, instances, **options):
-    for index, each in enumerate(instances):
-        kube.create(harness.node(each.address, pod_cidrs=[f"10.244.{index}.0/24"], **options))
-    eventually(lambda: not any(map(has_taint, kube.list("nodes"))))
-
-
-def warned(kube, name, text):
-    return any(e["type"] == "Warning" and text in e["message"] for e in kube.events(name))
-
-
 def test_nodes_routes_volumes_and_a_load_balancer(cloud, instances, kube, start_host):
     first, second, third = instances
     controllers = "--controllers=*,volume-label-controller"
     start_host(*ROUTES, QUICK_CHECKS, controllers, rules=[ENDPOINT_SLICES, VOLUMES])
-    join(kube, instances)
+    register(kube, [each.address for each in instances], with_pod_cidrs=True)
     node = kube.get("nodes", second.address)
     assert node["spec"]["providerID"] == f"tencentcloud:///{REGION}-4/{second.id}"
     assert node["metadata"]["labels"]["topology.kubernetes.io/region"] == REGION
@@ -117,7 +107,7 @@ def test_a_takeover_under_upstreams_rights(cloud, instances, kube, start_host):
 @pytest.mark.parametrize("trouble", ["expired token", "error", "stuck", "isolated"])
 def test_trouble_is_explained_and_deletes_no_node(cloud, instances, kube, start_host, trouble):
     start_host(QUICK_CHECKS, "--node-not-found-grace=0s", secret_id=None, secret_key=None)
-    join(kube, instances)
+    register(kube, [each.address for each in instances], with_pod_cidrs=True)
     kube.create(harness.service("web"))
     eventually(lambda: ingress(kube.get("services", "web")))
     with cloud.lock:
@@ -131,7 +121,7 @@ def test_trouble_is_explained_and_deletes_no_node(cloud, instances, kube, start_
         else:
             cloud.clb.only.extra["Isolation"], cause = 1, "has isolated"
     kube.patch("services", "web", {"spec": {"sessionAffinity": "ClientIP"}})
-    eventually(lambda: warned(kube, "web", cause))
+    wait_for_warning(kube, "web", cause)
 
     kube.set_ready(instances[0].address, "Unknown")
     asked = len(cloud.calls_to("DescribeInstances"))
