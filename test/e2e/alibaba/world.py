@@ -3,6 +3,7 @@
 import base64
 import json
 from dataclasses import dataclass, field
+from functools import partial
 
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
@@ -10,19 +11,17 @@ from clouds.alibaba.account import ZONES
 from clouds.alibaba.simulator import Alibaba
 from clouds.core import objects
 from clouds.core.driver import Driver
+from e2e.annotations import with_prefix
 from harness import Rig
 
 PREFIX = "service.beta.kubernetes.io/alibaba-cloud-loadbalancer-"
+spelled_out = partial(with_prefix, PREFIX)
 PODS = {"service.beta.kubernetes.io/backend-type": "eni"}
 GATE = "service.readiness.alibabacloud.com/web"
 
 
 def zone_maps(*vswitches):
     return ",".join(f"{ZONES[name]}:{name}" for name in vswitches)
-
-
-def spelled_out(annotations):
-    return {name if "/" in name else PREFIX + name: value for name, value in annotations.items()}
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from clouds.aws.account import CLUSTER_ID, OWNED, Account
@@ -13,18 +14,15 @@ from clouds.aws.view import Classic
 from clouds.core import objects
 from clouds.core.driver import CLUSTER_NAME
 from clouds.core.objects import Message
+from e2e.annotations import with_prefix
 
 PREFIX = "service.beta.kubernetes.io/aws-load-balancer-"
+spelled_out = partial(with_prefix, PREFIX)
 SOURCE_RANGES = "service.beta.kubernetes.io/load-balancer-source-ranges"
 RECONCILE_DRIFT = "hawser/aws-reconcile-drift"
 ANYWHERE = "0.0.0.0/0"
 # One on each of the account's instances.
 PODS = ["10.0.79.201", "10.0.95.201", "10.0.111.201"]
-
-
-def spelled_out(annotations: Mapping[str, str]) -> dict[str, str]:
-    """Puts PREFIX before each key that has no prefix."""
-    return {key if "/" in key else PREFIX + key: value for key, value in annotations.items()}
 
 
 def add_pods(account: Account) -> None:

@@ -1,16 +1,16 @@
 """The simulated account's instances as Nodes, and Services with Tencent's annotations."""
 
+from functools import partial
+
 from clouds.core import objects
+from e2e.annotations import with_prefix
 from harness.stubs import pb
 
 PREFIX = "service.beta.kubernetes.io/tencentcloud-loadbalancer-"
+spelled_out = partial(with_prefix, PREFIX)
 TKE_SUBNET = "service.kubernetes.io/qcloud-loadbalancer-internal-subnetid"
 TKE_EXISTING = "service.kubernetes.io/tke-existed-lbid"
 TKE_OWNED = "service.kubernetes.io/loadbalance-id"
-
-
-def spelled_out(annotations):
-    return {key if "/" in key else PREFIX + key: value for key, value in annotations.items()}
 
 
 def service(annotations=(), *, name="web", at=(), **fields):
