@@ -1,5 +1,7 @@
 """Fixtures for the tests of the host's behaviour."""
 
+from contextlib import ExitStack, closing
+
 import pytest
 
 from e2e.scripted import ScriptedPlugin
@@ -9,6 +11,13 @@ USUAL_FLAGS = (
     "--node-not-found-grace=1s",
     "--cluster-cidr=10.244.0.0/16,fd00:244::/56",
 )
+
+
+@pytest.fixture
+def close_later(rig):
+    """Returns what it is given, and closes that after the test, while the rig still runs."""
+    with ExitStack() as stack:
+        yield lambda thing: stack.enter_context(closing(thing))
 
 
 @pytest.fixture

@@ -21,16 +21,8 @@ def cloud(alibaba_simulator):
 
 
 @pytest.fixture
-def start_plugin(cloud, rig):
-    drivers = []
-
-    def start(*args, **options):
-        drivers.append(world.start(rig, cloud, *args, **options))
-        return drivers[-1]
-
-    yield start
-    for driver in drivers:
-        driver.close()
+def start_plugin(cloud, rig, close_later):
+    return lambda *args, **options: close_later(world.start(rig, cloud, *args, **options))
 
 
 @pytest.fixture

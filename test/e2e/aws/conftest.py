@@ -1,5 +1,7 @@
 """The simulated AWS, and hawser-aws running against it."""
 
+import itertools
+
 import pytest
 
 from clouds.aws import policies
@@ -31,23 +33,20 @@ def account(aws):
 
 
 @pytest.fixture
-def start_plugin(aws, rig):
+def start_plugin(aws, rig, close_later):
     """Starts hawser-aws and returns its Driver.
 
     Lines are added to the usual config, or `config` replaces it; the first plugin's file is
     "cloud-0.conf" in the rig's folder. `env` changes the environment.
     """
-    drivers = []
+    numbers = itertools.count()
 
     def start(*lines, config=None, env=None, args=()):
         text = aws.config(*lines) if config is None else config
-        path = rig.write(f"cloud-{len(drivers)}.conf", text)
-        drivers.append(Driver(rig.plugin("aws", path, *args, env=aws.environment(env))))
-        return drivers[-1]
+        path = rig.write(f"cloud-{next(numbers)}.conf", text)
+        return close_later(Driver(rig.plugin("aws", path, *args, env=aws.environment(env))))
 
-    yield start
-    for driver in drivers:
-        driver.close()
+    return start
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """The simulated Azure, and hawser-azure running against it."""
 
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 import pytest
 
@@ -27,12 +27,13 @@ def nodes(azure):
 
 
 @pytest.fixture
-def start(azure, rig):
+def start(azure, rig, close_later):
     """Takes what `start_plugin` does, and returns a Driver."""
-    with ExitStack() as stack:
-        yield lambda *args, **settings: stack.enter_context(
-            closing(Driver(start_plugin(azure, rig, *args, **settings)))
-        )
+
+    def started(*args, **settings):
+        return close_later(Driver(start_plugin(azure, rig, *args, **settings)))
+
+    return started
 
 
 @pytest.fixture

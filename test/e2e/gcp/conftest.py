@@ -37,17 +37,13 @@ def gcp(gcp_simulator, documented_permissions):
 
 
 @pytest.fixture
-def start_plugin(gcp, rig):
+def start_plugin(gcp, rig, close_later):
     """Lines are added to the usual config, or `config` replaces it."""
-    drivers = []
 
     def start(*lines, config=None, env=None, args=()):
-        drivers.append(driver.start(rig, gcp, config or gcp.config(*lines), *args, env=env))
-        return drivers[-1]
+        return close_later(driver.start(rig, gcp, config or gcp.config(*lines), *args, env=env))
 
-    yield start
-    for each in drivers:
-        each.close()
+    return start
 
 
 @pytest.fixture

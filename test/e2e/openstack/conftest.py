@@ -26,17 +26,14 @@ def account(cloud):
 
 
 @pytest.fixture
-def start(cloud, rig):
+def start(cloud, rig, close_later):
     """Returns a Controller. Lines go on from [LoadBalancer], or `config` replaces the file."""
-    drivers = []
 
     def started(*lines, config=None, args=(), env=None):
-        drivers.append(Driver(start_plugin(rig, config or cloud.config(*lines), *args, env=env)))
-        return Controller(cloud, drivers[-1])
+        plugin = start_plugin(rig, config or cloud.config(*lines), *args, env=env)
+        return Controller(cloud, close_later(Driver(plugin)))
 
-    yield started
-    for driver in drivers:
-        driver.close()
+    return started
 
 
 @pytest.fixture

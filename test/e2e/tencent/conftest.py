@@ -31,18 +31,14 @@ def nodes(instances):
 
 
 @pytest.fixture
-def start_plugin(cloud, rig):
+def start_plugin(cloud, rig, close_later):
     """Starts hawser-tencent, with `changes` to the usual config, which is in "config.json"."""
-    drivers = []
 
     def start(*args, env=None, **changes):
         path = rig.write("config.json", cloud.config(**changes))
-        drivers.append(Driver(rig.plugin("tencent", path, *args, env=env)))
-        return drivers[-1]
+        return close_later(Driver(rig.plugin("tencent", path, *args, env=env)))
 
-    yield start
-    for driver in drivers:
-        driver.close()
+    return start
 
 
 @pytest.fixture
