@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from e2e.leases import LEASE
 from e2e.steps import names, wait_until_gone, wait_until_initialized
 from harness import eventually, instance, node
 
@@ -133,7 +134,7 @@ def test_a_bad_inventory_for_a_supervised_child(kube, rig, start_host, case):
 
     assert_refused(start_host("--cloud-provider=local", f"--cloud-config={path}"), path, word)
 
-    assert kube.find("leases", "cloud-controller-manager", "kube-system") is None
+    assert kube.find("leases", LEASE, "kube-system") is None
 
 
 def test_a_bad_argument_for_a_supervised_child(rig, start_local):

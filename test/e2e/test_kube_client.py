@@ -7,6 +7,7 @@ import re
 
 import pytest
 
+from e2e.leases import LEASE
 from e2e.relay import Relay
 from e2e.scripted import ScriptedPlugin, answer, done, in_turn, pending
 from e2e.steps import serve, touch, wait_for_backends, wait_until_initialized
@@ -14,7 +15,6 @@ from e2e.tunnel import Tunnel
 from harness import HOST_RULES, ApiError, ControlPlane, Rig, eventually, node, rule, service
 
 QUICK_WATCHES = {"HTTP2_READ_IDLE_TIMEOUT_SECONDS": "1", "HTTP2_PING_TIMEOUT_SECONDS": "2"}
-LEASE = ("leases", "cloud-controller-manager", "kube-system")
 
 
 def kubeconfig(cluster, rig, user=None, **server):
@@ -243,7 +243,7 @@ def test_a_watching_standby_takes_a_released_lease_and_keeps_the_rest(
 ):
     cluster.grant(cluster.host.user, [rule("leases", "watch", "coordination.k8s.io")])
     extras = {"labels": {"team": "a"}, "annotations": {"note": "kept"}}
-    metadata = {"name": LEASE[1], "namespace": LEASE[2], **extras}
+    metadata = {"name": LEASE, "namespace": "kube-system", **extras}
     spec = {"holderIdentity": "other", "leaseDurationSeconds": 3600, "leaseTransitions": 4}
     kube.create(
         {
@@ -258,12 +258,12 @@ def test_a_watching_standby_takes_a_released_lease_and_keeps_the_rest(
     host = start_host(sim, *(f"--leader-elect-{flag}" for flag in slow))
     eventually(lambda: requests(cluster, "watch", "leases"))
 
-    kube.patch(*LEASE[:2], {"spec": {"holderIdentity": ""}}, LEASE[2])
+    kube.patch("leases", LEASE, {"spec": {"holderIdentity": ""}}, "kube-system")
 
     host.wait_until_leading()
-    lease = kube.get(*LEASE)
+    lease = kube.get("leases", LEASE, "kube-system")
     assert {key: lease["metadata"][key] for key in extras} == extras
     assert (lease["spec"]["leaseTransitions"], lease["spec"]["leaseDurationSeconds"]) == (5, 1800)
-    event = eventually(lambda: kube.events(LEASE[1], "LeaderElection")[0])
+    event = eventually(lambda: kube.events(LEASE, "LeaderElection")[0])
     assert event["message"] == f"{lease['spec']['holderIdentity']} became leader"
     assert event["involvedObject"]["uid"] == lease["metadata"]["uid"]

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from e2e.leases import ENDLESS_LEASE, foreign_lease, lease
+from e2e.leases import ENDLESS_LEASE, LEASE, foreign_lease, lease
 from e2e.steps import (
     join,
     lists,
@@ -130,9 +130,7 @@ def test_an_upgrade_may_add_and_take_away_capabilities(kube, scripted, start_hos
 
 def test_a_leader_gives_way_only_to_a_replica_whose_plugin_works(kube, scripted, start_host):
     def call():
-        annotations = kube.get("leases", "cloud-controller-manager", "kube-system")["metadata"][
-            "annotations"
-        ]
+        annotations = kube.get("leases", LEASE, "kube-system")["metadata"]["annotations"]
         return json.loads(annotations["hawser/handover"])
 
     first, second = scripted(), scripted(start=False)

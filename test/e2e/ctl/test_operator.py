@@ -14,7 +14,7 @@ import pytest
 import yaml
 
 from e2e.ctl.tool import CIDR, objects
-from e2e.leases import foreign_lease
+from e2e.leases import LEASE, foreign_lease
 from e2e.scripted import answer, failed, pending
 from e2e.steps import (
     initialized_node,
@@ -303,7 +303,7 @@ def test_from_a_laptop_it_asks_in_the_leaders_pod(cluster, kube, ctl, rig, accou
     holder = kube.get("leases", "ours", "kube-system")["spec"]["holderIdentity"]
     kube.create(host_pod("a-standby", flags, "elsewhere"))
     kube.create(host_pod("the-leader", flags, holder.split("_")[0].lower()))
-    kube.create(foreign_lease("cloud-controller-manager", "upstream_1"))
+    kube.create(foreign_lease(LEASE, "upstream_1"))
     log = rig.folder / "kubectl.log"
     script = FAKE_KUBECTL.format(
         python=sys.executable, log=str(log), pid=host.pid, hawserctl=str(program("hawserctl"))
