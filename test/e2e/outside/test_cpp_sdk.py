@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from conformance.run import conform
+from e2e.checkout import make_repository
 from tools import build, debian, package, paths, shell
 
 EXAMPLE = paths.ROOT / "sdk" / "cpp" / "example"
@@ -35,20 +36,6 @@ def unpack_package(rig):
     root = rig.folder / "root"
     shell.output(["dpkg-deb", "--extract", package.make_deb(paths.DEV_BUILD, rig.folder), root])
     return root / "usr"
-
-
-def make_repository(rig):
-    """Returns the URL of a repository of the checkout's files as they are now."""
-    folder = rig.folder / "repository"
-    listing = shell.output(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"])
-    for name in listing.split("\0"):
-        if (paths.ROOT / name).is_file():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(paths.ROOT / name, folder / name)
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
-    for step in (["init", "--initial-branch=main"], ["add", "."], ["commit", "-m", "All"]):
-        shell.output([*git, *step], cwd=folder)
-    return folder.as_uri()
 
 
 @pytest.mark.full
@@ -94,9 +81,10 @@ def test_every_installed_header_and_library_can_be_used(rig):
 @pytest.mark.full
 def test_fetch_content_from_a_git_url(rig):
     project = copy_example(rig)
+    url = make_repository(rig.folder / "repository").as_uri()
     fetch = (
         "include(FetchContent)\n"
-        f"FetchContent_Declare(Hawser GIT_REPOSITORY {make_repository(rig)} GIT_TAG main)\n"
+        f"FetchContent_Declare(Hawser GIT_REPOSITORY {url} GIT_TAG main)\n"
         "FetchContent_MakeAvailable(Hawser)"
     )
     lists = project / "CMakeLists.txt"

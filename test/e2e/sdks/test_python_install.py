@@ -9,8 +9,9 @@ import pytest
 import yaml
 
 from conformance.run import conform
+from e2e.checkout import make_repository
 from e2e.sdks.support import SDK, command
-from tools import paths, venv
+from tools import venv
 from tools.shell import output
 
 PINNED = [f"--constraint={venv.REQUIREMENTS}"]
@@ -20,20 +21,6 @@ def run(folder, *words):
     """Runs a command that cannot import from the checkout."""
     env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     return output(words, env=env, cwd=folder)
-
-
-def clone(folder):
-    """Makes a repository of the SDK's files as they are now, committed or not."""
-    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "sdk/python"]
-    for name in output(listing).split("\0"):
-        if (paths.ROOT / name).is_file():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(paths.ROOT / name, folder / name)
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    run(folder, "git", "init", "--quiet")
-    run(folder, "git", "add", ".")
-    run(folder, "git", *identity, "-c", "commit.gpgsign=false", "commit", "--message=SDK")
-    return folder
 
 
 def from_wheel(repository):
@@ -54,7 +41,8 @@ def with_the_oldest_dependencies(repository):
 @pytest.mark.full
 @pytest.mark.parametrize("source", [from_wheel, from_git, with_the_oldest_dependencies])
 def test_installed_sdk_is_typed_and_conforms(rig, tmp_path, source):
-    repository, python = clone(tmp_path / "repository"), tmp_path / "venv/bin/python"
+    repository = make_repository(tmp_path / "repository", "sdk/python")
+    python = tmp_path / "venv/bin/python"
     run(tmp_path, sys.executable, "-m", "venv", "--without-pip", "venv")
     install = [sys.executable, "-m", "pip", f"--python={python}", "install", "--no-compile"]
     run(tmp_path, *install, *source(repository))
