@@ -14,14 +14,19 @@ from upstream.aws.steps import clear, sync
 
 
 @pytest.fixture(scope="module")
-def aws():
+def aws_simulator():
     with closing(Aws(policies.documented())) as simulator:
         yield simulator
 
 
+@pytest.fixture
+def aws(aws_simulator):
+    with aws_simulator.for_one_test():
+        yield aws_simulator
+
+
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_adoption(aws, rig, name):
-    aws.reset()
     scenario = SCENARIOS[name]
     services, empty = scenario.services(aws.account), aws.snapshot()
     recording.replay(aws, name)
@@ -35,4 +40,3 @@ def test_adoption(aws, rig, name):
         assert sorted(published) == sorted([each.dns_name] for each in balancers.values())
         clear(aws, plugin, services)
     assert aws.snapshot() == empty
-    assert aws.violations == []

@@ -23,10 +23,6 @@ def simulator_of():
 
 @pytest.fixture(params=SITES)
 def site(request, simulator_of, rig):
-    cloud = simulator_of(request.param)
-    cloud.reset()
-    cloud.violations.clear()
-    with ExitStack() as cleanup:
+    with simulator_of(request.param).for_one_test() as cloud, ExitStack() as cleanup:
         yield SITES[request.param](cloud, rig, cleanup)
         rig.close()
-    assert cloud.violations == []
