@@ -41,7 +41,7 @@ class Identity:
         self.server = Server(self._handle)
         self.url = self.server.url
         self.metadata: dict[str, str] = {}
-        # How each token that is still good was got. A shared plugin keeps its own across tests.
+        # How each token that is still good was got.
         self.tokens: dict[str, str] = {}
         self.reset()
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from clouds.annotations import with_prefix
 from clouds.core import objects
 from clouds.core.driver import Answer, Driver, Step, until_done
 from clouds.core.objects import Message
@@ -38,7 +39,7 @@ def start_plugin(rig: Rig, config: str, *args: str, env: Mapping[str, str] | Non
 
 
 def spelled_out(annotations: Mapping[str, str]) -> dict[str, str]:
-    return {key if "/" in key else PREFIX + key: value for key, value in annotations.items()}
+    return with_prefix(PREFIX, annotations)
 
 
 def service(

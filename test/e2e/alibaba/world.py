@@ -9,9 +9,9 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from clouds.alibaba.account import ZONES
 from clouds.alibaba.simulator import Alibaba
+from clouds.annotations import with_prefix
 from clouds.core import objects
 from clouds.core.driver import Driver
-from e2e.annotations import with_prefix
 from harness import Rig
 
 PREFIX = "service.beta.kubernetes.io/alibaba-cloud-loadbalancer-"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from clouds.annotations import with_prefix
 from clouds.aws.account import CLUSTER_ID, OWNED, Account
 from clouds.aws.security_groups import Rule
 from clouds.aws.simulator import Aws
@@ -14,7 +15,6 @@ from clouds.aws.view import Classic
 from clouds.core import objects
 from clouds.core.driver import CLUSTER_NAME
 from clouds.core.objects import Message
-from e2e.annotations import with_prefix
 
 PREFIX = "service.beta.kubernetes.io/aws-load-balancer-"
 spelled_out = partial(with_prefix, PREFIX)

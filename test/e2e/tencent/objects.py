@@ -2,8 +2,8 @@
 
 from functools import partial
 
+from clouds.annotations import with_prefix
 from clouds.core import objects
-from e2e.annotations import with_prefix
 from harness.stubs import pb
 
 PREFIX = "service.beta.kubernetes.io/tencentcloud-loadbalancer-"

@@ -10,7 +10,7 @@
 
 #include "hawser/base/metrics.h"
 #include "test/support/fake_executor.h"
-#include "test/support/net/scoped.h"
+#include "test/support/scoped.h"
 
 namespace hawser::election {
 namespace {

@@ -7,7 +7,7 @@
 #include "nlohmann/json.hpp"
 
 #include "test/support/net/certificate.h"
-#include "test/support/net/scoped.h"
+#include "test/support/scoped.h"
 #include "test/support/status_matchers.h"
 
 namespace hawser::kube {

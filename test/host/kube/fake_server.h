@@ -13,7 +13,7 @@
 #include "host/kube/client/connection.h"
 #include "host/kube/client/rest_client.h"
 #include "test/support/fake_executor.h"
-#include "test/support/net/scoped.h"
+#include "test/support/scoped.h"
 
 namespace hawser::kube {
 

@@ -7,6 +7,7 @@
 #include "hawser/base/event_loop.h"
 #include "hawser/server/server.h"
 #include "test/support/plugin/helpers.h"
+#include "test/support/scoped.h"
 #include "test/support/status_matchers.h"
 
 namespace hawser::host {
@@ -37,8 +38,8 @@ class SocketPluginTest : public testing::Test {
     });
   }
 
-  sdk::CapturedLog log;
-  sdk::ScratchFolder folder;
+  ScopedLog log;
+  ScopedFolder folder;
   BarePlugin served;
   absl::StatusOr<std::unique_ptr<sdk::Server>> server = sdk::Server::Start(folder / "s", served);
   EventLoop loop;

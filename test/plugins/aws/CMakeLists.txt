@@ -1,1 +1,1 @@
-hawser_test(aws_test DEPS hawser_aws_credentials hawser_aws_instances hawser_cloud_test_support hawser_test_net)
+hawser_test(aws_test DEPS hawser_aws_credentials hawser_aws_instances hawser_cloud_test_support)

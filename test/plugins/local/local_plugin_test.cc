@@ -17,6 +17,7 @@
 #include "test/plugins/local/network.h"
 #include "test/support/plugin/client.h"
 #include "test/support/plugin/helpers.h"
+#include "test/support/scoped.h"
 #include "test/support/status_matchers.h"
 
 namespace hawser::local {
@@ -108,8 +109,8 @@ class LocalPluginTest : public testing::Test {
     return Ask(Dial(Protocol::kTcp, TestAddress(address), 18080));
   }
 
-  sdk::ScratchFolder folder;
-  sdk::CapturedLog log;
+  ScopedFolder folder;
+  ScopedLog log;
   const std::string state_file = folder / "config/state.json";
   TestBackend backend{"a", TestAddress(101), 18081};
   std::unique_ptr<Replica> one;
@@ -314,7 +315,7 @@ TEST_F(LocalPluginTest, FollowsTheInventoryAndKeepsTheLastGoodOne) {
 
 TEST(StateStoreTest, EditsThatQueueUpShareOneWrite) {
   constexpr int kEdits = 50;
-  const sdk::ScratchFolder folder;
+  const ScopedFolder folder;
   int writes = 0;
   std::atomic<int> started = 0;
   StateStore store(folder / "new/state.json", [&](const State&) { ++writes; });

@@ -9,7 +9,7 @@
 #include "hawser/base/metrics.h"
 #include "hawser/base/trace.h"
 #include "test/support/cloud/fake_transport.h"
-#include "test/support/net/scoped.h"
+#include "test/support/scoped.h"
 #include "test/support/status_matchers.h"
 
 namespace hawser::cloud {

@@ -11,7 +11,7 @@
 #include "hawser/cloud/keyed_mutex.h"
 #include "hawser/cloud/paging.h"
 #include "hawser/cloud/shared_cache.h"
-#include "test/support/net/scoped.h"
+#include "test/support/scoped.h"
 #include "test/support/status_matchers.h"
 
 namespace hawser::cloud {

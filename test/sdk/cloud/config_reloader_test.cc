@@ -7,7 +7,7 @@
 
 #include "gmock/gmock.h"
 
-#include "test/support/net/scoped.h"
+#include "test/support/scoped.h"
 #include "test/support/status_matchers.h"
 
 namespace hawser::cloud {

@@ -11,7 +11,7 @@
 #include "gtest/gtest.h"
 
 #include "test/support/net/loopback_server.h"
-#include "test/support/net/scoped.h"
+#include "test/support/scoped.h"
 #include "test/support/status_matchers.h"
 
 namespace hawser::http {

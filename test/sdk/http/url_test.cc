@@ -4,7 +4,7 @@
 #include "gtest/gtest.h"
 
 #include "hawser/http/proxy.h"
-#include "test/support/net/scoped.h"
+#include "test/support/scoped.h"
 #include "test/support/status_matchers.h"
 
 namespace hawser::http {

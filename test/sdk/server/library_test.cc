@@ -110,8 +110,8 @@ class ConfigWatcherTest : public testing::Test {
     for (int i = 0; i < 4; ++i) watcher.Poll();
   }
 
-  ScratchFolder folder;
-  CapturedLog log;
+  ScopedFolder folder;
+  ScopedLog log;
   std::vector<std::string> applied;
   ConfigWatcher watcher{folder.path(), [this](absl::string_view text) {
                           if (text == "bad") return absl::InvalidArgumentError("line 1: no good");
@@ -179,7 +179,7 @@ class RegionalPlugin final : public Plugin {
 
 TEST(PluginMainTest, PrintsOneThingAndExits) {
   RegisterSecret("swordfish");
-  const ScratchFolder folder;
+  const ScopedFolder folder;
   const std::string socket = "--socket=" + folder / "p.sock";
   const struct {
     std::vector<const char*> args;

@@ -11,6 +11,7 @@
 #include "hawser/server/server.h"
 #include "test/support/plugin/client.h"
 #include "test/support/plugin/helpers.h"
+#include "test/support/scoped.h"
 #include "test/support/status_matchers.h"
 
 namespace hawser::sdk {
@@ -85,8 +86,8 @@ class ServedPlugin : public testing::Test {
     server = *std::move(started);
   }
 
-  ScratchFolder folder;
-  CapturedLog log;
+  ScopedFolder folder;
+  ScopedLog log;
   const std::string socket = folder / "new/plugin.sock";
   ScriptedPlugin plugin;
   std::unique_ptr<Server> server;

@@ -38,26 +38,35 @@ class ScopedVariable {
 };
 // NOLINTEND(concurrency-mt-unsafe)
 
+// A new folder, with a path short enough for sockets.
 class ScopedFolder {
  public:
-  ScopedFolder() : path_(std::filesystem::temp_directory_path() / "hawser-XXXXXX") {
+  ScopedFolder() {
     if (mkdtemp(path_.data()) == nullptr) std::abort();
   }
   ScopedFolder(const ScopedFolder&) = delete;
   ScopedFolder& operator=(const ScopedFolder&) = delete;
-  ~ScopedFolder() { std::filesystem::remove_all(path_); }
-
-  // Returns the file's path.
-  std::string Write(const std::string& name, const std::string& content) {
-    std::ofstream(path_ + "/" + name, std::ios::binary) << content;
-    return path_ + "/" + name;
+  ~ScopedFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
   }
+
   [[nodiscard]] const std::string& path() const { return path_; }
+  std::string operator/(const std::string& name) const { return path_ + "/" + name; }
+  // In place, as an editor may. Returns the file's path.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): few callers need the path.
+  std::string Write(const std::string& name, const std::string& content) const {
+    std::string file = *this / name;
+    std::filesystem::create_directories(std::filesystem::path(file).parent_path());
+    std::ofstream(file, std::ios::binary) << content;
+    return file;
+  }
 
  private:
-  std::string path_;
+  std::string path_ = "/tmp/hawser-XXXXXX";
 };
 
+// Keeps the log's lines while it lives. Thread-safe.
 class ScopedLog {
  public:
   ScopedLog() {
@@ -70,16 +79,19 @@ class ScopedLog {
   ScopedLog& operator=(const ScopedLog&) = delete;
   ~ScopedLog() { SetLogSinkForTest(nullptr); }
 
-  // How many lines hold `text`.
-  int Count(absl::string_view text) {
+  // The lines that hold `text`.
+  std::vector<std::string> With(absl::string_view text) const {
     const absl::MutexLock lock(&mutex_);
-    int count = 0;
-    for (const std::string& line : lines_) count += absl::StrContains(line, text) ? 1 : 0;
-    return count;
+    std::vector<std::string> found;
+    for (const std::string& line : lines_) {
+      if (absl::StrContains(line, text)) found.push_back(line);
+    }
+    return found;
   }
+  int Count(absl::string_view text) const { return static_cast<int>(With(text).size()); }
 
  private:
-  absl::Mutex mutex_;
+  mutable absl::Mutex mutex_;
   std::vector<std::string> lines_ ABSL_GUARDED_BY(mutex_);
 };
 
