@@ -195,7 +195,12 @@ absl::StatusOr<SecurityGroups> Ec2Api::ListGroups(const Context& context,
 }
 
 absl::StatusOr<SecurityGroups> Ec2Api::Groups(const Context& context) const {
-  return ListGroups(context, InVpc(1000));
+  HAWSER_ASSIGN_OR_RETURN(SecurityGroups groups, ListGroups(context, InVpc(1000)));
+  // Every VPC has a default group, which cannot be deleted.
+  if (groups.empty()) {
+    return absl::UnavailableError(absl::StrCat("EC2 lists no security group in ", cluster_.vpc_id));
+  }
+  return groups;
 }
 
 absl::StatusOr<std::optional<SecurityGroup>> Ec2Api::FindGroup(const Context& context,

@@ -33,6 +33,7 @@ class Ec2Api {
                                                            const StringSet& addresses) const;
   absl::StatusOr<bool> AnyInstanceHas(const Context& context, const std::string& group_id) const;
 
+  // All of the VPC's. A listing with none is an error.
   absl::StatusOr<SecurityGroups> Groups(const Context& context) const;
   // Nullopt if EC2 does not list it.
   absl::StatusOr<std::optional<SecurityGroup>> FindGroup(const Context& context,

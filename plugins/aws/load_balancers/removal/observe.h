@@ -8,7 +8,8 @@
 
 namespace hawser::aws::lb::removal {
 
-// Finds all that is left of a Service, whatever kind it asks for now.
+// Finds all that is left of a Service, whatever kind it asks for now. It is pending while a
+// listing lacks what the load balancer refers to.
 absl::StatusOr<Observed> Observe(const Job& job, const CommonSpec& spec);
 
 }  // namespace hawser::aws::lb::removal
