@@ -84,6 +84,12 @@ absl::StatusOr<NameMap<Workspace::Resource>> Workspace::List(const std::string& 
   return found;
 }
 
+absl::Status Workspace::Reread(const std::string& id) {
+  HAWSER_ASSIGN_OR_RETURN(Json read, arm_.Get(context_, id));
+  Remember(id, std::move(read));
+  return absl::OkStatus();
+}
+
 void Workspace::Remember(const std::string& id, Json resource) {
   const absl::MutexLock lock(&mutex_);
   resources_[absl::AsciiStrToLower(id)] = std::make_shared<const Json>(std::move(resource));

@@ -56,6 +56,8 @@ class Workspace {
   absl::Status Load(const std::string& collection);
   // The same, and returns them by id.
   absl::StatusOr<NameMap<Resource>> List(const std::string& collection);
+  // Asks for it by name, whatever a listing has said or will say.
+  absl::Status Reread(const std::string& id);
   // For a child that came with its parent.
   void Remember(const std::string& id, Json resource);
   // For a resource that a write to another has changed. A dry run keeps it.

@@ -20,12 +20,12 @@ std::string MainName(const Round& round) {
   return round.config.balancer_name.empty() ? round.cluster : round.config.balancer_name;
 }
 
-std::string BalancerId(const Round& round, const Job& job, const std::string& vm_set) {
+std::string BalancerId(const Round& round, bool internal, const std::string& vm_set) {
   const Config& config = round.config;
   const bool main = vm_set.empty() || Same(vm_set, config.primary_set);
-  return NetworkId(config, config.balancer_group,
-                   absl::StrCat("loadBalancers/", main ? MainName(round) : vm_set,
-                                job.spec.internal ? kInternal : ""));
+  return NetworkId(
+      config, config.balancer_group,
+      absl::StrCat("loadBalancers/", main ? MainName(round) : vm_set, internal ? kInternal : ""));
 }
 
 absl::StatusOr<std::string> ChooseBasicBalancer(Round& round, const Job& job) {
@@ -40,7 +40,7 @@ absl::StatusOr<std::string> ChooseBasicBalancer(Round& round, const Job& job) {
            absl::c_any_of(Property(balancer, kRules).Items(), owns);
   };
   if (const std::string& set = job.spec.vm_set; !set.empty()) {
-    const std::string id = BalancerId(round, job, set);
+    const std::string id = BalancerId(round, job.spec.internal, set);
     if (sets.contains(set) || serves_job(id)) return id;
     return absl::InvalidArgumentError(absl::StrCat("annotation ",
                                                    Annotations().Key("load-balancer-mode"),
@@ -49,11 +49,11 @@ absl::StatusOr<std::string> ChooseBasicBalancer(Round& round, const Job& job) {
   for (const auto& [id, balancer] : balancers) {
     if (absl::EndsWithIgnoreCase(id, kInternal) == job.spec.internal && serves_job(id)) return id;
   }
-  if (!job.spec.any_vm_set || sets.empty()) return BalancerId(round, job, "");
+  if (!job.spec.any_vm_set || sets.empty()) return BalancerId(round, job.spec.internal, "");
   std::string best;
   int64_t fewest = round.config.max_rules;
   for (const std::string& set : sets) {
-    const std::string id = BalancerId(round, job, set);
+    const std::string id = BalancerId(round, job.spec.internal, set);
     int64_t rules = balancers.contains(id)
                         ? std::ssize(Property(JsonView(*balancers.at(id)), kRules).Items())
                         : -1;
@@ -130,6 +130,15 @@ std::string VmSetOf(const Round& round, const std::string& balancer_id) {
   return Same(name, MainName(round)) ? round.config.primary_set : name;
 }
 
+NameSet LikelyBalancerIds(const Round& round, const Job& job) {
+  NameSet ids;
+  for (const bool internal : {false, true}) {
+    ids.insert(BalancerId(round, internal, ""));
+    ids.insert(BalancerId(round, internal, job.spec.vm_set));
+  }
+  return ids;
+}
+
 absl::Status Prepare(Round& round, Job& job) {
   const Config& config = round.config;
   HAWSER_ASSIGN_OR_RETURN(const auto group, GetSecurityGroup(round));
@@ -139,8 +148,9 @@ absl::Status Prepare(Round& round, Job& job) {
                      "group ",
                      config.security_group_group));
   }
-  HAWSER_ASSIGN_OR_RETURN(job.balancer_id, config.standard_sku ? BalancerId(round, job, "")
-                                                               : ChooseBasicBalancer(round, job));
+  HAWSER_ASSIGN_OR_RETURN(job.balancer_id, config.standard_sku
+                                               ? BalancerId(round, job.spec.internal, "")
+                                               : ChooseBasicBalancer(round, job));
   HAWSER_ASSIGN_OR_RETURN(const auto balancer, round.azure.Get(job.balancer_id));
   HAWSER_RETURN_IF_ERROR(CheckNotManagedByAks(JsonView(*balancer)));
   HAWSER_RETURN_IF_ERROR(CheckSku(config, "load balancer", JsonView(*balancer)));

@@ -10,6 +10,9 @@ namespace hawser::azure {
 // Chooses the load balancer, public IPs and subnet, and refuses what cannot work.
 absl::Status Prepare(Round& round, Job& job);
 
+// The load balancers that the config and the Service name, both public and internal.
+NameSet LikelyBalancerIds(const Round& round, const Job& job);
+
 absl::Status CheckNotManagedByAks(JsonView balancer);
 
 // The scale set or availability set of each Node that has one, by the Node's name.

@@ -43,6 +43,33 @@ absl::Status ObserveBalancer(Round& round, Job& job, JsonView balancer) {
   return absl::OkStatus();
 }
 
+// A listing can lag, and a delete gets no later sync that would find what it missed. So what can
+// be named is asked for by name. `reads` holds the outcomes for the load balancers, which all
+// share.
+absl::Status ReadByName(Round& round, const Job& job, NameMap<absl::Status>& reads) {
+  const Config& config = round.config;
+  NameSet balancers = LikelyBalancerIds(round, job);
+  for (const Family& family : job.spec.families) {
+    if (job.spec.internal || !IsName(family.own_public_ip_name)) continue;
+    const std::string& group = job.spec.public_ip_group;
+    const std::string id =
+        NetworkId(config, group, "publicIPAddresses/" + family.own_public_ip_name);
+    HAWSER_ASSIGN_OR_RETURN(const auto listed, ListPublicIps(round, group));
+    if (!listed.contains(id)) HAWSER_RETURN_IF_ERROR(round.azure.Reread(id));
+    HAWSER_ASSIGN_OR_RETURN(const Workspace::Resource ip, round.azure.Get(id));
+    const std::string holder = IdOf(Property(JsonView(*ip), "ipConfiguration"));
+    if (absl::StartsWithIgnoreCase(holder,
+                                   NetworkId(config, config.balancer_group, "loadBalancers/"))) {
+      balancers.insert(WithoutSegments(holder, 2));
+    }
+  }
+  for (const std::string& id : balancers) {
+    if (!reads.contains(id)) reads[id] = round.azure.Reread(id);
+    HAWSER_RETURN_IF_ERROR(reads[id]);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status NoteNewAddresses(Round& round, Job& job) {
   job.addresses.clear();
   if (job.deleting) return absl::OkStatus();
@@ -111,7 +138,11 @@ void Run(Round& round) {
   absl::Status shared = round.Balancers().status();
   if (shared.ok()) shared = ListPublicIps(round, round.config.resource_group).status();
   if (shared.ok()) shared = GetSecurityGroup(round).status();
-  round.ForEachJob([&](Job& job) { return shared.ok() ? Observe(round, job) : shared; });
+  NameMap<absl::Status> reads;
+  round.ForEachJob([&](Job& job) {
+    return shared.ok() && job.deleting ? ReadByName(round, job, reads) : shared;
+  });
+  round.ForEachJob([&](Job& job) { return Observe(round, job); });
   round.ForEachJob([&](Job& job) { return job.deleting ? absl::OkStatus() : Prepare(round, job); });
 
   // What is new comes before what is old goes. A frontend goes after all that can only be found

@@ -64,6 +64,11 @@ class Simulator(abc.ABC):
         with self.lock:
             self.calls.clear()
             self.faults.clear()
+            self.forget_replies()
+
+    def forget_replies(self) -> None:
+        """A stale read will get the first reply from now on."""
+        with self.lock:
             self._first_replies.clear()
 
     def close(self) -> None:
