@@ -77,16 +77,20 @@ absl::Status Remove(const Cluster& cluster, sdk::CallContext& context, const pb:
   Identity own = reused;
   own.reused_id.clear();
   own.shared_groups.clear();
+  if (HasFinalizer(service, own.dialect())) {
+    const std::string id = ValueOf(service.labels(), kBalancerLabel);
+    if (id.starts_with(own.dialect().id_prefix)) own.recorded_id = id;
+    const std::string group = ValueOf(service.labels(), kSecurityGroupLabel);
+    if (group.starts_with("sg-")) own.recorded_security_group = group;
+  }
   const bool had_ranges = !service.load_balancer_source_ranges().empty() ||
                           service.labels().contains(kSecurityGroupLabel);
   HAWSER_ASSIGN_OR_RETURN(Observed observed, ObserveForRemoval(cluster, context, own, had_ranges));
   const std::string own_id = observed.balancer.has_value() ? observed.balancer->id : "";
   if (reused.reused() && reused.reused_id == own_id) own.preserve = true;
-  if (!reused.reused() && kind != Kind::kApplication && own_id.empty() && !own.preserve &&
-      HasFinalizer(service, own.dialect())) {
+  if (!reused.reused() && kind != Kind::kApplication && own_id.empty() && !own.preserve) {
     // With that annotation gone, the listeners that name this Service are still its own.
-    reused.reused_id = ValueOf(service.labels(), kBalancerLabel);
-    if (!reused.reused_id.starts_with(reused.classic() ? "lb-" : "nlb-")) reused.reused_id.clear();
+    reused.reused_id = own.recorded_id;
   }
   if (reused.reused() && reused.reused_id != own_id) {
     HAWSER_ASSIGN_OR_RETURN(Observed guest, ObserveForRemoval(cluster, context, reused, false));

@@ -1,5 +1,6 @@
 #include "plugins/alibaba/load_balancers/observe.h"
 
+#include <functional>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -71,14 +72,7 @@ class Observer {
   }
 
   absl::Status Listeners() {
-    if (id_.empty()) return absl::OkStatus();
-    HAWSER_ASSIGN_OR_RETURN(
-        const Items items,
-        identity_.classic()
-            ? List("DescribeLoadBalancerListeners",
-                   {{"LoadBalancerId.1", id_}, {"MaxResults", "50"}}, "Listeners")
-            : List("ListListeners", {{"LoadBalancerIds.1", id_}, {"MaxResults", "100"}},
-                   "Listeners"));
+    HAWSER_ASSIGN_OR_RETURN(const Items items, ListListeners());
     for (const Fields& item : items) {
       const Listener& listener = observed.listeners.emplace_back(ListenerOf(item));
       HAWSER_RETURN_IF_ERROR(
@@ -104,19 +98,27 @@ class Observer {
     return absl::OkStatus();
   }
 
+  // Of an NLB or ALB. The listeners lead to those that the search by tag does not find yet.
+  absl::Status OwnGroups() {
+    HAWSER_ASSIGN_OR_RETURN(const Items listeners, ListListeners());
+    StringSet used;
+    for (const Fields& item : listeners) used.insert(item.Text(identity_.dialect().listener_group));
+    used.erase("");
+    HAWSER_RETURN_IF_ERROR(RegionalGroups(std::move(used)));
+    std::erase_if(observed.groups, [](const Group& group) { return !group.ours; });
+    for (Group& group : observed.groups) HAWSER_RETURN_IF_ERROR(Servers(group));
+    return absl::OkStatus();
+  }
+
   absl::Status SecurityGroup(bool required) {
     if (identity_.kind != Kind::kNetwork || identity_.reused()) return absl::OkStatus();
-    const absl::StatusOr<Items> groups =
-        cluster_.client.List(context_, Product::kEcs, "DescribeSecurityGroups",
-                             Fields{{"MaxResults", "100"}}.WithTags({{kOwnerTag, identity_.key}}),
-                             "SecurityGroups.SecurityGroup");
-    if (!required && absl::IsPermissionDenied(groups.status())) return absl::OkStatus();
-    HAWSER_RETURN_IF_ERROR(groups.status());
-    for (const Fields& group : *groups) {
-      if (ValueOf(TagsOf(group.Items("Tags.Tag")), kOwnerTag) != identity_.key) continue;
-      if (observed.security_group.empty()) observed.security_group = group.Text("SecurityGroupId");
+    absl::Status status = OwnSecurityGroupAmong(Fields().WithTags({{kOwnerTag, identity_.key}}));
+    const std::string& recorded = identity_.recorded_security_group;
+    if (status.ok() && observed.security_group.empty() && !recorded.empty()) {
+      status = OwnSecurityGroupAmong(
+          Fields{{"SecurityGroupIds", cloud::DumpJson(cloud::Json::array({recorded}))}});
     }
-    return absl::OkStatus();
+    return !required && absl::IsPermissionDenied(status) ? absl::OkStatus() : status;
   }
 
   absl::Status Certificates(const ListenerSpec& wanted, Listener& listener) {
@@ -162,6 +164,27 @@ class Observer {
   }
 
  private:
+  absl::StatusOr<Items> ListListeners() const {
+    if (id_.empty()) return Items();
+    return identity_.classic()
+               ? List("DescribeLoadBalancerListeners",
+                      {{"LoadBalancerId.1", id_}, {"MaxResults", "50"}}, "Listeners")
+               : List("ListListeners", {{"LoadBalancerIds.1", id_}, {"MaxResults", "100"}},
+                      "Listeners");
+  }
+
+  absl::Status OwnSecurityGroupAmong(const Fields& filter) {
+    HAWSER_ASSIGN_OR_RETURN(
+        const Items groups,
+        cluster_.client.List(context_, Product::kEcs, "DescribeSecurityGroups",
+                             filter.With({{"MaxResults", "100"}}), "SecurityGroups.SecurityGroup"));
+    for (const Fields& group : groups) {
+      if (ValueOf(TagsOf(group.Items("Tags.Tag")), kOwnerTag) != identity_.key) continue;
+      if (observed.security_group.empty()) observed.security_group = group.Text("SecurityGroupId");
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status ClassicGroups() {
     if (id_.empty()) return absl::OkStatus();
     HAWSER_ASSIGN_OR_RETURN(
@@ -181,11 +204,11 @@ class Observer {
     const StringMap tags = identity_.OwnershipTags();
     HAWSER_ASSIGN_OR_RETURN(Items items,
                             List("ListServerGroups", page.WithTags(tags), "ServerGroups"));
+    const auto is_ours = [&](const Fields& item) {
+      return cloud::Differing(tags, TagsOf(item.Items("Tags"))).empty();
+    };
     // Should the filter's tags combine with "or", the listing has the whole cluster's groups.
-    std::erase_if(items, [&](const Fields& item) {
-      return !cloud::Differing(tags, TagsOf(item.Items("Tags"))).empty();
-    });
-    const size_t ours = items.size();
+    std::erase_if(items, std::not_fn(is_ours));
     for (const Fields& item : items) shared.erase(item.Text("ServerGroupId"));
     for (const std::string& id : shared) {
       HAWSER_ASSIGN_OR_RETURN(
@@ -194,8 +217,7 @@ class Observer {
       items.insert(items.end(), found.begin(), found.end());
     }
     for (const Fields& item : items) {
-      Group group = {item.Text("ServerGroupId"), item.Text("ServerGroupName"), item,
-                     observed.groups.size() < ours};
+      Group group = {item.Text("ServerGroupId"), item.Text("ServerGroupName"), item, is_ours(item)};
       HAWSER_RETURN_IF_ERROR(CheckSettled(group.name, item.Text("ServerGroupStatus")));
       for (const auto& [key, value] : item.Under("HealthCheck")) {
         group.fields["HealthCheckConfig." + key] = value;
@@ -224,6 +246,23 @@ class Observer {
   const Identity& identity_;
   std::string id_;
 };
+
+// Unset unless it was made for this Service.
+absl::StatusOr<std::optional<Balancer>> ReadOwnBalancer(const Cluster& cluster,
+                                                        const sdk::CallContext& context,
+                                                        const Identity& identity,
+                                                        const std::string& id) {
+  HAWSER_ASSIGN_OR_RETURN(std::optional<Balancer> found,
+                          ReadBalancer(cluster, context, identity, id));
+  if (!found.has_value()) return std::nullopt;
+  // The name of one Service's load balancer may have been set to another's default.
+  const std::string tag = ValueOf(found->tags, kOwnerTag);
+  const bool by_name = tag.empty() && identity.kind != Kind::kApplication &&
+                       !found->tags.contains(kReusedTag) &&
+                       found->fields.Text("LoadBalancerName") == identity.key;
+  if (tag == identity.key || by_name) return found;
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -284,16 +323,12 @@ absl::StatusOr<std::optional<Balancer>> FindBalancer(const Cluster& cluster,
     }
     HAWSER_ASSIGN_OR_RETURN(
         std::optional<Balancer> found,
-        ReadBalancer(cluster, context, identity, items[0].Text("LoadBalancerId")));
-    if (!found.has_value()) continue;
-    // The name of one Service's load balancer may have been set to another's default.
-    const std::string tag = ValueOf(found->tags, kOwnerTag);
-    if (tag == identity.key || (tag.empty() && !found->tags.contains(kReusedTag) &&
-                                found->fields.Text("LoadBalancerName") == identity.key)) {
-      return found;
-    }
+        ReadOwnBalancer(cluster, context, identity, items[0].Text("LoadBalancerId")));
+    if (found.has_value()) return found;
   }
-  return std::nullopt;
+  // A search can lag, but a read by id says for certain whether it exists.
+  if (identity.recorded_id.empty()) return std::nullopt;
+  return ReadOwnBalancer(cluster, context, identity, identity.recorded_id);
 }
 
 absl::StatusOr<Observed> Observe(const Cluster& cluster, const sdk::CallContext& context,
@@ -339,10 +374,11 @@ absl::StatusOr<Observed> ObserveForRemoval(const Cluster& cluster, const sdk::Ca
                                            const Identity& identity, bool had_ranges) {
   Observer observer(cluster, context, identity);
   HAWSER_RETURN_IF_ERROR(observer.Balancer());
-  if (identity.reused()) HAWSER_RETURN_IF_ERROR(observer.Listeners());
-  // A CLB's groups go with it.
-  if (identity.reused() || !identity.classic()) {
-    HAWSER_RETURN_IF_ERROR(observer.Groups(/*everywhere=*/identity.reused()));
+  if (identity.reused()) {
+    HAWSER_RETURN_IF_ERROR(observer.Listeners());
+    HAWSER_RETURN_IF_ERROR(observer.Groups(/*everywhere=*/true));
+  } else if (!identity.classic()) {  // A CLB's groups go with it.
+    HAWSER_RETURN_IF_ERROR(observer.OwnGroups());
   }
   HAWSER_RETURN_IF_ERROR(observer.SecurityGroup(had_ranges));
   return std::move(observer.observed);

@@ -70,7 +70,7 @@ struct Observed {
   std::string default_vswitch;
 };
 
-// By its id if it is reused, else by its tag, else by its default name.
+// By its id if it is reused, else by its tag, else by its default name, else by its recorded id.
 absl::StatusOr<std::optional<Balancer>> FindBalancer(const Cluster& cluster,
                                                      const sdk::CallContext& context,
                                                      const Identity& identity);

@@ -27,6 +27,7 @@ struct Dialect {
   Kind kind;
   Product product;
   const char* name;
+  const char* id_prefix;
   const char* finalizer;
   const char* tag_resource;
   const char* group;
@@ -38,12 +39,12 @@ struct Dialect {
 };
 
 inline constexpr Dialect kDialects[] = {
-    {Kind::kClassic, Product::kSlb, "CLB", "service.k8s.alibaba/resources", "instance",
+    {Kind::kClassic, Product::kSlb, "CLB", "lb-", "service.k8s.alibaba/resources", "instance",
      "VServerGroup", "VServerGroupId", "Description", "VServerGroupId", '/'},
-    {Kind::kNetwork, Product::kNlb, "NLB", "service.k8s.alibaba/nlb", "loadbalancer", "ServerGroup",
-     "ServerGroupId", "ListenerDescription", "ServerGroupId", '.'},
-    {Kind::kApplication, Product::kAlb, "ALB", "alibaba.hawser/alb", "loadbalancer", "ServerGroup",
-     "ServerGroupId", "ListenerDescription",
+    {Kind::kNetwork, Product::kNlb, "NLB", "nlb-", "service.k8s.alibaba/nlb", "loadbalancer",
+     "ServerGroup", "ServerGroupId", "ListenerDescription", "ServerGroupId", '.'},
+    {Kind::kApplication, Product::kAlb, "ALB", "alb-", "alibaba.hawser/alb", "loadbalancer",
+     "ServerGroup", "ServerGroupId", "ListenerDescription",
      "DefaultActions.1.ForwardGroupConfig.ServerGroupTuples.1.ServerGroupId", '.'},
 };
 
@@ -75,6 +76,10 @@ struct Identity {
   bool manages_listeners = true;
   bool preserve = false;
   StringSet shared_groups;
+  // From the Service's labels, for a removal. Anyone can edit those, so they only say where to
+  // look.
+  std::string recorded_id;
+  std::string recorded_security_group;
 };
 
 struct GroupSpec {

@@ -169,6 +169,7 @@ class Account:
             {"SecurityGroupId": name, "Tags": {"Tag": tag_list(group["tags"], "Tag")}}
             for name, group in self.security_groups.items()
             if tags_of(request).items() <= group["tags"].items()
+            if "SecurityGroupIds" not in request or name in json.loads(request["SecurityGroupIds"])
         ]
         return self.page(request, found, "SecurityGroups.SecurityGroup")
 
