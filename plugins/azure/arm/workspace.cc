@@ -15,7 +15,8 @@ constexpr int kMaxRaces = 6;
 constexpr absl::string_view kChanged = "PreconditionFailed";
 constexpr Backoff kBusyResource = {.first = absl::Milliseconds(500), .limit = absl::Seconds(8)};
 
-// An edit throws if the cloud has sent, say, a string where an object belongs.
+// An edit throws if the cloud has sent, say, a string where an object belongs. Only its own
+// Service or route fails for that.
 absl::Status ApplyEdit(const Edit& edit, Json& resource) {
   try {
     return edit.apply(resource);

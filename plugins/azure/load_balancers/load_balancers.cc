@@ -171,7 +171,8 @@ void LoadBalancers::RunRound(Arm& arm, const sdk::CallContext& context,
   try {
     Run(round);
   } catch (const std::exception& error) {
-    // Editing JSON of an unforeseen shape throws, and other calls are waiting for this round.
+    // The workspace guards the edits that it commits, but not their rehearsals on a copy, which
+    // throw on JSON of an unforeseen shape too. Other calls are waiting for this round to end.
     round.ForEachJob([&](Job& /*job*/) { return absl::InternalError(error.what()); });
   }
 }
