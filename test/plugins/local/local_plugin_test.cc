@@ -333,6 +333,7 @@ TEST(StateStoreTest, EditsThatQueueUpShareOneWrite) {
     }
   }
   EXPECT_EQ(DecodeState(ReadFile(folder / "new/state.json").value()).value().routes.size(), kEdits);
+  EXPECT_GT(writes, 0);
   EXPECT_LT(writes, kEdits / 2);
 }
 

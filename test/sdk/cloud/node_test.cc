@@ -31,7 +31,9 @@ TEST(CloudNodeTest, AnAddressIsListedOnceForEachType) {
     AddNewAddress(list, pb::NODE_ADDRESS_TYPE_HOSTNAME, name);
     AddNewAddress(list, pb::NODE_ADDRESS_TYPE_INTERNAL_DNS, name);
   }
-  EXPECT_EQ(list.size(), 2);
+  ASSERT_EQ(list.size(), 2);
+  EXPECT_EQ(list[0].ShortDebugString(), R"(type: NODE_ADDRESS_TYPE_HOSTNAME address: "a")");
+  EXPECT_EQ(list[1].ShortDebugString(), R"(type: NODE_ADDRESS_TYPE_INTERNAL_DNS address: "a")");
 }
 
 }  // namespace
