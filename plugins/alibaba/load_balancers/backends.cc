@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 
 #include "hawser/base/status.h"
+#include "hawser/cloud/load_balancer.h"
 #include "hawser/cloud/node.h"
 
 namespace hawser::alibaba::lb {
@@ -242,12 +243,8 @@ absl::Status ResolveBackends(const Cluster& cluster, const sdk::CallContext& con
                             instances.Get(context, cloud::Listed(added), find_gone));
     if (gone->empty()) continue;
     std::erase_if(servers, [&](const Server& server) { return gone->contains(server.id); });
-    // More likely a wrong answer than a cluster with no machines, and a listener must not move to
-    // an empty group for it.
-    if (servers.empty()) {
-      return absl::FailedPreconditionError(
-          absl::StrCat("ECS lists none of the backends' instances: ", cloud::FirstFew(*gone)));
-    }
+    HAWSER_RETURN_IF_ERROR(cloud::CheckBackendsRemain(servers.size(), *gone,
+                                                      "ECS lists none of the backends' instances"));
     backends.notices.push_back({"SkipSyncBackends",
                                 "ECS does not list these instances, so they are "
                                 "no backends: " +

@@ -10,6 +10,7 @@
 
 #include "hawser/base/status.h"
 #include "hawser/cloud/crypto.h"
+#include "hawser/cloud/load_balancer.h"
 #include "hawser/server/service.h"
 #include "plugins/alibaba/load_balancers/apply.h"
 #include "plugins/alibaba/load_balancers/diff.h"
@@ -22,10 +23,6 @@ constexpr char kSecurityGroupLabel[] = "service.k8s.alibaba/security-group-id";
 constexpr char kHashLabel[] = "service.beta.kubernetes.io/hash";
 
 using Ingresses = google::protobuf::RepeatedPtrField<pb::Ingress>;
-
-bool HasFinalizer(const pb::Service& service, const Dialect& dialect) {
-  return absl::c_linear_search(service.finalizers(), dialect.finalizer);
-}
 
 // An empty value removes the label.
 void SetLabels(sdk::CallContext& context, const pb::Service& service, const StringMap& labels) {
@@ -77,7 +74,7 @@ absl::Status Remove(const Cluster& cluster, sdk::CallContext& context, const pb:
   Identity own = reused;
   own.reused_id.clear();
   own.shared_groups.clear();
-  if (HasFinalizer(service, own.dialect())) {
+  if (cloud::HasFinalizer(service, own.dialect().finalizer)) {
     const std::string id = ValueOf(service.labels(), kBalancerLabel);
     if (id.starts_with(own.dialect().id_prefix)) own.recorded_id = id;
     const std::string group = ValueOf(service.labels(), kSecurityGroupLabel);
@@ -110,9 +107,9 @@ absl::Status TakeFinalizer(const Cluster& cluster, sdk::CallContext& context,
                            const pb::Service& service, const Dialect& wanted) {
   pb::ObjectUpdate update;
   for (const Dialect& other : kDialects) {
-    if (other.kind == wanted.kind || !HasFinalizer(service, other)) continue;
+    if (other.kind == wanted.kind || !cloud::HasFinalizer(service, other.finalizer)) continue;
     if (!service.ingress().empty()) {
-      if (HasFinalizer(service, wanted)) continue;
+      if (cloud::HasFinalizer(service, wanted.finalizer)) continue;
       return absl::InvalidArgumentError(absl::StrCat("the Service's ", other.name,
                                                      " cannot become ", wanted.name,
                                                      "; create the Service again"));
@@ -120,7 +117,7 @@ absl::Status TakeFinalizer(const Cluster& cluster, sdk::CallContext& context,
     HAWSER_RETURN_IF_ERROR(Remove(cluster, context, service, other.kind));
     update.add_remove_finalizers(other.finalizer);
   }
-  if (!HasFinalizer(service, wanted)) update.add_add_finalizers(wanted.finalizer);
+  if (!cloud::HasFinalizer(service, wanted.finalizer)) update.add_add_finalizers(wanted.finalizer);
   if (update.ByteSizeLong() == 0) return absl::OkStatus();
   context.UpdateObject(update);
   if (context.dry_run()) return absl::OkStatus();
@@ -224,12 +221,12 @@ absl::Status LoadBalancers::Delete(const Cluster& cluster, sdk::CallContext& con
                                    const pb::Service& service) {
   if (!context.dry_run()) ForgetClientToken(service);
   // The Service may have lost its class, but its finalizer tells what it had.
-  const bool marked =
-      absl::c_any_of(kDialects, [&](const Dialect& each) { return HasFinalizer(service, each); });
+  const bool marked = absl::c_any_of(
+      kDialects, [&](const Dialect& each) { return cloud::HasFinalizer(service, each.finalizer); });
   const std::optional<Kind> kind = KindOf(cluster.config, service);
   if (!marked && !kind.has_value()) return absl::OkStatus();
   for (const Dialect& dialect : kDialects) {
-    if (marked && !HasFinalizer(service, dialect)) continue;
+    if (marked && !cloud::HasFinalizer(service, dialect.finalizer)) continue;
     const absl::Status status = Remove(cluster, context, service, dialect.kind);
     // A policy need not allow the products that the cluster does not use.
     if (!marked && dialect.kind != kind && absl::IsPermissionDenied(status)) continue;

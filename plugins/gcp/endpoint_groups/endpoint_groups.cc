@@ -11,6 +11,7 @@
 #include "hawser/base/ip.h"
 #include "hawser/base/status.h"
 #include "hawser/cloud/compare.h"
+#include "hawser/cloud/load_balancer.h"
 #include "hawser/cloud/paging.h"
 #include "plugins/gcp/api/errors.h"
 #include "plugins/gcp/api/writes.h"
@@ -277,11 +278,9 @@ absl::Status Ensure(const Cluster& cluster, const std::string& cluster_id,
       if (!found.ok() && !absl::IsInvalidArgument(found.status())) return found.status();
       if (!found.ok() || !found->has_value()) missing.insert(node);
     }
-    // More likely a wrong answer than a cluster that has vanished, so the endpoints stay.
-    if (!missing.empty() && missing.size() == instances.size()) {
-      return absl::FailedPreconditionError(absl::StrCat(
-          "no Node has an instance in project ", cluster.project, ": ", cloud::FirstFew(missing)));
-    }
+    HAWSER_RETURN_IF_ERROR(
+        cloud::CheckBackendsRemain(instances.size() - missing.size(), missing,
+                                   "no Node has an instance in project " + cluster.project));
   }
   const Json owner = Owner(cluster_id, service);
   HAWSER_ASSIGN_OR_RETURN(const Observed seen, Observe(cluster, context, owner));

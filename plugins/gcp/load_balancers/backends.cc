@@ -5,7 +5,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
+#include "hawser/base/status.h"
 #include "hawser/cloud/compare.h"
+#include "hawser/cloud/load_balancer.h"
 #include "plugins/gcp/config/syntax.h"
 
 namespace hawser::gcp::lb {
@@ -55,12 +57,9 @@ absl::StatusOr<Backends> ChooseBackends(const Cluster& cluster,
         {"NodesLeftOut", absl::StrCat("These Nodes get no traffic, since they are not in ", place,
                                       ": ", cloud::FirstFew(unusable))});
   }
-  // More likely a wrong config than a cluster that has vanished.
-  if (backends.zones.empty() && !(missing.empty() && unusable.empty())) {
-    missing.merge(unusable);
-    return absl::FailedPreconditionError(
-        absl::StrCat("no Node has an instance in ", place, ": ", cloud::FirstFew(missing)));
-  }
+  missing.merge(unusable);
+  HAWSER_RETURN_IF_ERROR(cloud::CheckBackendsRemain(backends.zones.size(), missing,
+                                                    "no Node has an instance in " + place));
   for (auto& [zone, members] : backends.zones) {
     std::sort(members.begin(), members.end(),
               [](const Member& a, const Member& b) { return a.link < b.link; });

@@ -5,6 +5,7 @@
 #include "absl/algorithm/container.h"
 
 #include "hawser/base/status.h"
+#include "hawser/cloud/load_balancer.h"
 #include "plugins/gcp/load_balancers/apply.h"
 
 namespace hawser::gcp {
@@ -21,7 +22,8 @@ void Unmark(const std::set<Kind>& kinds, const pb::Service& service, sdk::CallCo
   pb::ObjectUpdate update;
   for (const Kind kind : kinds) {
     const lb::KindNames& names = lb::NamesOf(kind);
-    if (lb::HasFinalizer(service, names.finalizer)) update.add_remove_finalizers(names.finalizer);
+    if (cloud::HasFinalizer(service, names.finalizer))
+      update.add_remove_finalizers(names.finalizer);
     if (service.annotations().contains(names.annotation)) {
       update.add_remove_annotations(names.annotation);
     }
@@ -35,7 +37,7 @@ absl::Status Mark(const std::set<Kind>& kinds, const pb::Service& service,
   pb::ObjectUpdate update;
   for (const Kind kind : kinds) {
     const char* finalizer = lb::NamesOf(kind).finalizer;
-    if (!lb::HasFinalizer(service, finalizer)) update.add_add_finalizers(finalizer);
+    if (!cloud::HasFinalizer(service, finalizer)) update.add_add_finalizers(finalizer);
   }
   if (update.add_finalizers().empty()) return absl::OkStatus();
   context.UpdateObject(update);

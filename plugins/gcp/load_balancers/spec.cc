@@ -10,6 +10,7 @@
 
 #include "hawser/base/status.h"
 #include "hawser/base/text.h"
+#include "hawser/cloud/load_balancer.h"
 #include "hawser/cloud/text.h"
 #include "hawser/server/service.h"
 #include "plugins/gcp/config/syntax.h"
@@ -211,10 +212,6 @@ const cloud::AnnotationTable& Annotations() {
   return *kTable;
 }
 
-bool HasFinalizer(const pb::Service& service, absl::string_view name) {
-  return absl::c_linear_search(service.finalizers(), name);
-}
-
 Kind WantedKind(const pb::Service& service) {
   for (const Kind kind : kKinds) {
     if (service.load_balancer_class() == NamesOf(kind).load_balancer_class) return kind;
@@ -236,7 +233,7 @@ std::set<Kind> BuiltKinds(const pb::Service& service, JsonView rule) {
   std::set<Kind> kinds;
   if (rule.exists() && !IsForeignRule(rule)) kinds.insert(KindOf(rule));
   for (const Kind kind : kKinds) {
-    if (HasFinalizer(service, NamesOf(kind).finalizer)) kinds.insert(kind);
+    if (cloud::HasFinalizer(service, NamesOf(kind).finalizer)) kinds.insert(kind);
   }
   return kinds;
 }
@@ -246,21 +243,22 @@ std::optional<std::string> WhyElsewhere(const Cluster& cluster, const pb::Servic
   if (IsForeignRule(rule)) return "its external forwarding rule has a backend service";
   const Kind kind = WantedKind(service);
   // The host sends no Service of another controller's class.
-  if (!service.load_balancer_class().empty() || HasFinalizer(service, NamesOf(kind).finalizer)) {
+  if (!service.load_balancer_class().empty() ||
+      cloud::HasFinalizer(service, NamesOf(kind).finalizer)) {
     return std::nullopt;
   }
   if (kind == Kind::kInternal) {
     if (KindOf(rule) == Kind::kInternal) return std::nullopt;
     if (cluster.config.leave_new_internal) return "alpha-features has ILBSubsets";
-    if (HasFinalizer(service, "gke.networking.io/l4-ilb-v2"))
+    if (cloud::HasFinalizer(service, "gke.networking.io/l4-ilb-v2"))
       return "it has ingress-gce's finalizer";
     return std::nullopt;
   }
   if (AnnotationReader(Annotations(), service).Text(kRegionalBackend) == "enabled") {
     return absl::StrCat("it has the annotation ", kRegionalBackend);
   }
-  if (HasFinalizer(service, "gke.networking.io/l4-netlb-v2") ||
-      HasFinalizer(service, "gke.networking.io/l4-netlb-v3")) {
+  if (cloud::HasFinalizer(service, "gke.networking.io/l4-netlb-v2") ||
+      cloud::HasFinalizer(service, "gke.networking.io/l4-netlb-v3")) {
     return "it has ingress-gce's finalizer";
   }
   if (cluster.flags.leave_new_external) return "--enable-rbs-default-l4-netlb is set";

@@ -56,7 +56,6 @@ struct Spec {
 
 const cloud::AnnotationTable& Annotations();
 
-bool HasFinalizer(const pb::Service& service, absl::string_view name);
 Kind WantedKind(const pb::Service& service);
 // Of a forwarding rule or an address.
 Kind KindOf(JsonView resource);

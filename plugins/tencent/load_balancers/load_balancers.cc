@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 
 #include "hawser/base/status.h"
+#include "hawser/cloud/load_balancer.h"
 #include "plugins/tencent/load_balancers/apply.h"
 #include "plugins/tencent/load_balancers/diff.h"
 #include "plugins/tencent/load_balancers/ownership.h"
@@ -96,11 +97,10 @@ absl::StatusOr<Plan> PlanWithFitBackends(sdk::CallContext& context, Fleet& fleet
     plan = Diff(desired, balancer, observed);
   }
   if (skipped.empty()) return plan;
-  const std::string message = absl::StrCat("These Nodes have no usable instance in ",
-                                           desired.vpc_id, ": ", cloud::FirstFew(skipped));
-  // More likely a wrong answer than a cluster with no machines, so the old targets stay.
-  if (desired.backends.empty()) return absl::FailedPreconditionError(message);
-  plan.notices.push_back({"BackendsSkipped", message});
+  const std::string problem = "These Nodes have no usable instance in " + desired.vpc_id;
+  HAWSER_RETURN_IF_ERROR(cloud::CheckBackendsRemain(desired.backends.size(), skipped, problem));
+  plan.notices.push_back(
+      {"BackendsSkipped", absl::StrCat(problem, ": ", cloud::FirstFew(skipped))});
   return plan;
 }
 
