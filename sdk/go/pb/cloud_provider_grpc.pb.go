@@ -103,11 +103,13 @@ type CloudProviderClient interface {
 	EnsureLoadBalancers(ctx context.Context, in *EnsureLoadBalancersRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[EnsureLoadBalancersResponse], error)
 	// Reads one Service's load balancer and changes nothing. Capability: load_balancers.
 	//
-	//	Error                 When                            The host then
-	//	INVALID_ARGUMENT      the Service has no UID          treats existence as unknown
-	//	PERMISSION_DENIED     the cloud refused               treats existence as unknown
-	//	RESOURCE_EXHAUSTED    the cloud is throttling         treats existence as unknown
-	//	UNAVAILABLE           the query failed                treats existence as unknown
+	// The host does not call it; the conformance harness does. After an error, existence is unknown.
+	//
+	//	Error                 When
+	//	INVALID_ARGUMENT      the Service has no UID
+	//	PERMISSION_DENIED     the cloud refused
+	//	RESOURCE_EXHAUSTED    the cloud is throttling
+	//	UNAVAILABLE           the query failed
 	GetLoadBalancer(ctx context.Context, in *GetLoadBalancerRequest, opts ...grpc.CallOption) (*GetLoadBalancerResponse, error)
 	// Deletes all that was ever made for one Service, half-built parts included. It is called whether
 	// or not a load balancer exists, and deleting nothing succeeds. The Service may have changed
@@ -326,11 +328,13 @@ type CloudProviderServer interface {
 	EnsureLoadBalancers(*EnsureLoadBalancersRequest, grpc.ServerStreamingServer[EnsureLoadBalancersResponse]) error
 	// Reads one Service's load balancer and changes nothing. Capability: load_balancers.
 	//
-	//	Error                 When                            The host then
-	//	INVALID_ARGUMENT      the Service has no UID          treats existence as unknown
-	//	PERMISSION_DENIED     the cloud refused               treats existence as unknown
-	//	RESOURCE_EXHAUSTED    the cloud is throttling         treats existence as unknown
-	//	UNAVAILABLE           the query failed                treats existence as unknown
+	// The host does not call it; the conformance harness does. After an error, existence is unknown.
+	//
+	//	Error                 When
+	//	INVALID_ARGUMENT      the Service has no UID
+	//	PERMISSION_DENIED     the cloud refused
+	//	RESOURCE_EXHAUSTED    the cloud is throttling
+	//	UNAVAILABLE           the query failed
 	GetLoadBalancer(context.Context, *GetLoadBalancerRequest) (*GetLoadBalancerResponse, error)
 	// Deletes all that was ever made for one Service, half-built parts included. It is called whether
 	// or not a load balancer exists, and deleting nothing succeeds. The Service may have changed

@@ -92,7 +92,7 @@ const (
 	Purpose_PURPOSE_INITIALIZE Purpose = 1
 	// Fill every field.
 	Purpose_PURPOSE_REFRESH Purpose = 2
-	// Only `state` is read.
+	// Only `node_name`, `state` and `result` are needed. See also Instance.provider_id.
 	Purpose_PURPOSE_CHECK Purpose = 3
 )
 
@@ -593,7 +593,9 @@ type Instance struct {
 	State    InstanceState `protobuf:"varint,2,opt,name=state,proto3,enum=hawser.cloudprovider.v1.InstanceState" json:"state,omitempty"`
 	// May be left unset on success. With any outcome but done, the instance is unknown.
 	Result *Result `protobuf:"bytes,3,opt,name=result,proto3" json:"result,omitempty"`
-	// Must match what Describe declared. A Node that has one already keeps its own.
+	// Must match what Describe declared. A Node that has one already keeps its own. It is read
+	// in the other states too, under any purpose: if it names another instance than the Node's, the
+	// instance is unknown.
 	ProviderId string `protobuf:"bytes,4,opt,name=provider_id,json=providerId,proto3" json:"provider_id,omitempty"`
 	// In order of preference. Empty leaves the Node's as they are.
 	Addresses []*NodeAddress `protobuf:"bytes,5,rep,name=addresses,proto3" json:"addresses,omitempty"`

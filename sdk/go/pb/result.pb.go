@@ -409,8 +409,9 @@ func (x *Event) GetMessage() string {
 	return ""
 }
 
-// Changes to the Kubernetes object. The host refuses the whole update if a key or value is not
-// valid, a key starts with "hawser/", or a finalizer was not declared in Describe.
+// Changes to the Kubernetes object. The host refuses the whole update if it is over 128 KiB, a key,
+// label value or condition is not valid, a key or condition type starts with "hawser/", it sets or
+// removes the condition Ready, or a finalizer was not declared in Describe.
 type ObjectUpdate struct {
 	state             protoimpl.MessageState `protogen:"open.v1"`
 	SetAnnotations    map[string]string      `protobuf:"bytes,1,rep,name=set_annotations,json=setAnnotations,proto3" json:"set_annotations,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
