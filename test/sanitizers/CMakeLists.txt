@@ -2,7 +2,7 @@
 # for clang-tidy.
 set(sources options.cc)
 if(NOT HAWSER_SANITIZER STREQUAL "address")
-  list(APPEND sources abseil_for_tsan.cc)
+  list(APPEND sources abseil_for_tsan.cc grpc_for_tsan.cc)
 endif()
 add_library(hawser_sanitizers OBJECT EXCLUDE_FROM_ALL ${sources})
 _hawser_compile_options(hawser_sanitizers)

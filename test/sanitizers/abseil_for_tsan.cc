@@ -1,58 +1,12 @@
 // Tells ThreadSanitizer what the distribution's Abseil does. That is not instrumented, so its locks
-// would order nothing, and all that they guard would seem to race. Each function here stands in
-// front of the library's own, for gRPC's calls as well as for ours.
-
-#include <dlfcn.h>
+// would order nothing, and all that they guard would seem to race.
 
 #include <cstdint>
-#include <cstdlib>
 
 #include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/synchronization/notification.h"
-
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
-extern "C" {
-void __tsan_acquire(void* address);
-void __tsan_release(void* address);
-void __tsan_ignore_thread_begin();
-void __tsan_ignore_thread_end();
-}
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
-
-namespace {
-
-// The library's function of the same name as the caller.
-[[gnu::noinline]] void* FindOriginal() {
-  Dl_info caller = {};
-  if (dladdr(__builtin_return_address(0), &caller) == 0 || caller.dli_sname == nullptr) abort();
-  return dlsym(RTLD_NEXT, caller.dli_sname);
-}
-
-// A thread that gives up a mutex runs other threads' conditions while it still holds it.
-struct Unobserved {
-  Unobserved() { __tsan_ignore_thread_begin(); }
-  ~Unobserved() { __tsan_ignore_thread_end(); }
-};
-
-template <typename Result, typename... Args>
-Result Call(void* original, Args... args) {
-  const Unobserved unobserved;
-  return reinterpret_cast<Result (*)(Args...)>(original)(args...);
-}
-
-// Acquires `address` when it goes out of scope.
-struct AcquireAfter {
-  ~AcquireAfter() { __tsan_acquire(const_cast<void*>(address)); }
-  const void* address;
-};
-
-}  // namespace
-
-#define HAWSER_RETURN_ORIGINAL(Result, ...)     \
-  static void* const original = FindOriginal(); \
-  return Call<Result>(original, __VA_ARGS__)
-#define HAWSER_ACQUIRES(address) const AcquireAfter acquire = {address}
+#include "interpose.h"
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 #pragma clang diagnostic ignored "-Wthread-safety-analysis"

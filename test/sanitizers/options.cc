@@ -17,7 +17,15 @@ const char* __ubsan_default_options() { return HAWSER_COMMON_OPTIONS "print_stac
 
 const char* __tsan_default_options() { return HAWSER_COMMON_OPTIONS "halt_on_error=0"; }
 
-const char* __tsan_default_suppressions() { return ""; }
+// Each leaves out only the calls to libc that an uninstrumented library makes itself.
+const char* __tsan_default_suppressions() {
+  return
+      // gRPC's core hands its buffers from thread to thread by atomics, which go unseen.
+      "called_from_lib:libgrpc.so\n"
+      "called_from_lib:libgpr.so\n"
+      // Its mutex is a function's static, and the check that it has been made goes unseen.
+      "called_from_lib:libabsl_time_zone.so\n";
+}
 
 void __sanitizer_report_error_summary(const char* summary);
 void __sanitizer_print_stack_trace();
