@@ -22,8 +22,9 @@ void Unmark(const std::set<Kind>& kinds, const pb::Service& service, sdk::CallCo
   pb::ObjectUpdate update;
   for (const Kind kind : kinds) {
     const lb::KindNames& names = lb::NamesOf(kind);
-    if (cloud::HasFinalizer(service, names.finalizer))
+    if (cloud::HasFinalizer(service, names.finalizer)) {
       update.add_remove_finalizers(names.finalizer);
+    }
     if (service.annotations().contains(names.annotation)) {
       update.add_remove_annotations(names.annotation);
     }
