@@ -37,6 +37,7 @@ def come_and_go(kube, inventory, host, names):
 
 @pytest.mark.full
 @pytest.mark.unsanitized
+@pytest.mark.timeout(1200)
 def test_memory_levels_off_though_no_name_is_used_twice(kube, rig, start_local):
     inventory = rig.inventory([instance("witness")])
     kube.create(node("witness"))
