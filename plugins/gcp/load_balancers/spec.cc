@@ -250,8 +250,9 @@ std::optional<std::string> WhyElsewhere(const Cluster& cluster, const pb::Servic
   if (kind == Kind::kInternal) {
     if (KindOf(rule) == Kind::kInternal) return std::nullopt;
     if (cluster.config.leave_new_internal) return "alpha-features has ILBSubsets";
-    if (cloud::HasFinalizer(service, "gke.networking.io/l4-ilb-v2"))
+    if (cloud::HasFinalizer(service, "gke.networking.io/l4-ilb-v2")) {
       return "it has ingress-gce's finalizer";
+    }
     return std::nullopt;
   }
   if (AnnotationReader(Annotations(), service).Text(kRegionalBackend) == "enabled") {
