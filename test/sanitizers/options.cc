@@ -23,6 +23,14 @@ const char* __tsan_default_suppressions() {
       // gRPC's core hands its buffers from thread to thread by atomics, which go unseen.
       "called_from_lib:libgrpc.so\n"
       "called_from_lib:libgpr.so\n"
+      // Frees a call's metadata after the last reference, and the count goes unseen.
+      "called_from_lib:libgrpc++.so\n"
+      // gRPC's error objects are made of these, and its core passes them on with its buffers.
+      "called_from_lib:libabsl_status.so\n"
+      "called_from_lib:libabsl_cord.so\n"
+      "called_from_lib:libupb.so\n"
+      // Abseil's graph of lock orders grows under a spin lock, which goes unseen.
+      "called_from_lib:libabsl_graphcycles_internal.so\n"
       // Its mutex is a function's static, and the check that it has been made goes unseen.
       "called_from_lib:libabsl_time_zone.so\n";
 }
