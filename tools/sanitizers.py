@@ -5,12 +5,21 @@ import shutil
 from pathlib import Path
 
 from tools import build, debian, golang, paths, testing
-from tools.shell import DevError, announce
+from tools.shell import DevError, announce, attempt
 
 PRESETS = ("asan", "tsan")
 _SUITES = ("unit", "e2e")
 # They test the tools, the package and the installed SDK, and run no sanitized program.
 _LEFT_OUT = ("test/dev", "test/e2e/outside", "test/e2e/deploy/test_package.py")
+# For each preset, the faults of test/sanitizers/planted and what their reports say.
+_PLANTED = {
+    "asan": {
+        "use-after-free": "heap-use-after-free",
+        "leak": "detected memory leaks",
+        "overflow": "signed integer overflow",
+    },
+    "tsan": {"race": "data race"},
+}
 
 
 def check_reports(folder: Path) -> None:
@@ -21,6 +30,18 @@ def check_reports(folder: Path) -> None:
         print(report.read_text(errors="replace"), flush=True)
     if reports:
         raise DevError(f"the sanitizers reported on {len(reports)} process(es); see {folder}")
+
+
+def _check_planted_faults(preset: str, folder: Path) -> None:
+    """Fails unless each leaves its report in `folder`, which is empty before and after."""
+    announce("Checking that planted faults are reported")
+    for fault, words in _PLANTED[preset].items():
+        attempt([paths.BUILD / preset / "bin" / "hawser-planted-fault", fault])
+        reports = list(folder.iterdir())
+        if not any(words in report.read_text(errors="replace") for report in reports):
+            raise DevError(f"the planted {fault} left no report of {words!r} in {folder}")
+        for report in reports:
+            report.unlink()
 
 
 def _run_pytest(preset: str, args: list[str], *, skip_build: bool) -> bool:
@@ -44,6 +65,7 @@ def test(preset: str, args: list[str], *, skip_build: bool) -> None:
     reports = paths.BUILD / preset / "reports"
     shutil.rmtree(reports, ignore_errors=True)
     reports.mkdir(parents=True)
+    _check_planted_faults(preset, reports)
     passed = True
     if suite != "e2e":
         passed &= testing.run_unit(args if suite else [], paths.BUILD / preset)

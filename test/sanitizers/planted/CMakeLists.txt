@@ -1,0 +1,1 @@
+hawser_program(hawser-planted-fault DEPS absl::synchronization)
