@@ -21,6 +21,15 @@ def missing(packages: list[str]) -> list[str]:
     return [package for package in packages if f"{package} installed" not in lines]
 
 
+def header_packages() -> set[str]:
+    """Each installed -dev package with its version. There are none without dpkg."""
+    if not shutil.which("dpkg-query"):
+        return set()
+    query = ["dpkg-query", "--show", "--showformat=${Package}=${Version}\\n", "*-dev"]
+    words = subprocess.run(query, capture_output=True, text=True, check=False).stdout.split()
+    return {word for word in words if not word.endswith("=")}
+
+
 def apt_get(*args: str) -> None:
     """Runs apt-get as root."""
     sudo = [] if os.geteuid() == 0 else ["sudo"]
